@@ -1,0 +1,71 @@
+package schema
+
+import (
+	"fmt"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
+)
+
+// Rules returns a field's option. It is nil for a field without one, and its
+// getters are safe on nil.
+func Rules(field protoreflect.FieldDescriptor) *commonv1.Field { return rules(field) }
+
+var rules = Memoize(func(field protoreflect.FieldDescriptor) *commonv1.Field {
+	option, _ := proto.GetExtension(field.Options(), commonv1.E_Field).(*commonv1.Field)
+	return option
+})
+
+// Element describes each value of a field: a map's value, or else the field itself.
+func Element(field protoreflect.FieldDescriptor) protoreflect.FieldDescriptor {
+	if field.IsMap() {
+		return field.MapValue()
+	}
+	return field
+}
+
+// Secrecy returns the strictest secrecy of any field within a message.
+func Secrecy(message protoreflect.MessageDescriptor) commonv1.Secrecy { return secrecy(message) }
+
+var secrecy = Memoize(func(root protoreflect.MessageDescriptor) commonv1.Secrecy {
+	var strictest commonv1.Secrecy
+	seen := map[protoreflect.FullName]bool{}
+	var visit func(protoreflect.MessageDescriptor)
+	visit = func(message protoreflect.MessageDescriptor) {
+		if message == nil || seen[message.FullName()] {
+			return
+		}
+		seen[message.FullName()] = true
+		for i := range message.Fields().Len() {
+			field := message.Fields().Get(i)
+			strictest = max(strictest, Rules(field).GetSecret())
+			visit(field.Message())
+		}
+	}
+	visit(root)
+	return strictest
+})
+
+// Path leads from a message to a field within it.
+type Path []protoreflect.FieldDescriptor
+
+// ParsePath resolves dotted JSON names, such as "spec.clusterRoles.name".
+func ParsePath(root protoreflect.MessageDescriptor, dotted string) (Path, error) {
+	var path Path
+	message := root
+	for name := range strings.SplitSeq(dotted, ".") {
+		var field protoreflect.FieldDescriptor
+		if message != nil {
+			field = message.Fields().ByJSONName(name)
+		}
+		if field == nil {
+			return nil, fmt.Errorf("%s has no field %q", root.FullName(), dotted)
+		}
+		path = append(path, field)
+		message = field.Message()
+	}
+	return path, nil
+}
