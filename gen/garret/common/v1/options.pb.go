@@ -45,7 +45,7 @@ const (
 	Format_FORMAT_QUANTITY Format = 7
 	// A Go duration that is not negative, such as `90s` or `1h30m`.
 	Format_FORMAT_DURATION Format = 8
-	// A regular expression in RE2 syntax.
+	// A regular expression in RE2 syntax, of up to 4 KiB.
 	Format_FORMAT_REGEXP Format = 9
 	// One YAML mapping, such as a chart's values.
 	Format_FORMAT_YAML Format = 10
@@ -59,6 +59,8 @@ const (
 	Format_FORMAT_JSON_OBJECT Format = 14
 	// A time that JSON gives to the microsecond. Other times have whole seconds.
 	Format_FORMAT_MICRO_TIME Format = 15
+	// A Helm release's name: a DNS subdomain of up to 53 characters.
+	Format_FORMAT_RELEASE_NAME Format = 16
 )
 
 // Enum value maps for Format.
@@ -80,6 +82,7 @@ var (
 		13: "FORMAT_EMAIL",
 		14: "FORMAT_JSON_OBJECT",
 		15: "FORMAT_MICRO_TIME",
+		16: "FORMAT_RELEASE_NAME",
 	}
 	Format_value = map[string]int32{
 		"FORMAT_UNSPECIFIED":    0,
@@ -98,6 +101,7 @@ var (
 		"FORMAT_EMAIL":          13,
 		"FORMAT_JSON_OBJECT":    14,
 		"FORMAT_MICRO_TIME":     15,
+		"FORMAT_RELEASE_NAME":   16,
 	}
 )
 
@@ -531,7 +535,7 @@ const file_garret_common_v1_options_proto_rawDesc = "" +
 	"\temit_zero\x18\b \x01(\bR\bemitZero\x121\n" +
 	"\x06secret\x18\t \x01(\x0e2\x19.garret.common.v1.SecrecyR\x06secretB\n" +
 	"\n" +
-	"\b_minimum*\xdd\x02\n" +
+	"\b_minimum*\xf6\x02\n" +
 	"\x06Format\x12\x16\n" +
 	"\x12FORMAT_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vFORMAT_NAME\x10\x01\x12\x16\n" +
@@ -550,7 +554,8 @@ const file_garret_common_v1_options_proto_rawDesc = "" +
 	"FORMAT_URL\x10\f\x12\x10\n" +
 	"\fFORMAT_EMAIL\x10\r\x12\x16\n" +
 	"\x12FORMAT_JSON_OBJECT\x10\x0e\x12\x15\n" +
-	"\x11FORMAT_MICRO_TIME\x10\x0f*d\n" +
+	"\x11FORMAT_MICRO_TIME\x10\x0f\x12\x17\n" +
+	"\x13FORMAT_RELEASE_NAME\x10\x10*d\n" +
 	"\aSecrecy\x12\x17\n" +
 	"\x13SECRECY_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fSECRECY_READERS\x10\x01\x12\x13\n" +

@@ -105,9 +105,14 @@ type TeamSpec struct {
 	// Every user who holds one of these groups is a member too.
 	Groups []string `protobuf:"bytes,7,rep,name=groups,proto3" json:"groups,omitempty"`
 	// Management roles that every member holds.
-	ClusterRoles  []*v1.ClusterRoleRef `protobuf:"bytes,8,rep,name=cluster_roles,json=clusterRoles,proto3" json:"cluster_roles,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	ClusterRoles []*v1.ClusterRoleRef `protobuf:"bytes,8,rep,name=cluster_roles,json=clusterRoles,proto3" json:"cluster_roles,omitempty"`
+	// Docker `config.json` files with which `loft login` signs the members in to
+	// image registries.
+	ImagePullSecrets []*v1.KindSecretRef `protobuf:"bytes,9,rep,name=image_pull_secrets,json=imagePullSecrets,proto3" json:"image_pull_secrets,omitempty"`
+	// Kept for manifests written for Loft v1. It has no effect.
+	ClusterAccountTemplates []*ClusterAccountTemplateRef `protobuf:"bytes,10,rep,name=cluster_account_templates,json=clusterAccountTemplates,proto3" json:"cluster_account_templates,omitempty"`
+	unknownFields           protoimpl.UnknownFields
+	sizeCache               protoimpl.SizeCache
 }
 
 func (x *TeamSpec) Reset() {
@@ -196,11 +201,29 @@ func (x *TeamSpec) GetClusterRoles() []*v1.ClusterRoleRef {
 	return nil
 }
 
+func (x *TeamSpec) GetImagePullSecrets() []*v1.KindSecretRef {
+	if x != nil {
+		return x.ImagePullSecrets
+	}
+	return nil
+}
+
+func (x *TeamSpec) GetClusterAccountTemplates() []*ClusterAccountTemplateRef {
+	if x != nil {
+		return x.ClusterAccountTemplates
+	}
+	return nil
+}
+
 // TeamStatus is what the server has observed of a team.
 type TeamStatus struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Loft v1's accounts, by cluster. Garret leaves it empty.
+	Clusters []*AccountClusterStatus `protobuf:"bytes,1,rep,name=clusters,proto3" json:"clusters,omitempty"`
+	// Loft v1's accounts, by template. Garret leaves it empty.
+	ClusterAccountTemplates []*ClusterAccountTemplateRefStatus `protobuf:"bytes,2,rep,name=cluster_account_templates,json=clusterAccountTemplates,proto3" json:"cluster_account_templates,omitempty"`
+	unknownFields           protoimpl.UnknownFields
+	sizeCache               protoimpl.SizeCache
 }
 
 func (x *TeamStatus) Reset() {
@@ -231,6 +254,20 @@ func (x *TeamStatus) ProtoReflect() protoreflect.Message {
 // Deprecated: Use TeamStatus.ProtoReflect.Descriptor instead.
 func (*TeamStatus) Descriptor() ([]byte, []int) {
 	return file_garret_management_v1_team_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *TeamStatus) GetClusters() []*AccountClusterStatus {
+	if x != nil {
+		return x.Clusters
+	}
+	return nil
+}
+
+func (x *TeamStatus) GetClusterAccountTemplates() []*ClusterAccountTemplateRefStatus {
+	if x != nil {
+		return x.ClusterAccountTemplates
+	}
+	return nil
 }
 
 // TeamList is one page of teams.
@@ -293,8 +330,8 @@ type TeamEvent struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// `ADDED`, `MODIFIED`, `DELETED` or `BOOKMARK`.
 	Type string `protobuf:"bytes,1,opt,name=type,proto3" json:"type,omitempty"`
-	// The team, whose version is the one to resume from. A bookmark has only
-	// that version.
+	// The team, whose version is the one to resume from. A bookmark has only that
+	// version.
 	Object        *Team `protobuf:"bytes,2,opt,name=object,proto3" json:"object,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -558,7 +595,7 @@ var File_garret_management_v1_team_proto protoreflect.FileDescriptor
 
 const file_garret_management_v1_team_proto_rawDesc = "" +
 	"\n" +
-	"\x1fgarret/management/v1/team.proto\x12\x14garret.management.v1\x1a\x1dgarret/common/v1/access.proto\x1a\x1bgarret/common/v1/meta.proto\x1a\x1egarret/common/v1/options.proto\x1a\x1fgarret/common/v1/requests.proto\x1a\x1dgarret/common/v1/status.proto\x1a\x1cgoogle/api/annotations.proto\"\xc2\x02\n" +
+	"\x1fgarret/management/v1/team.proto\x12\x14garret.management.v1\x1a\x1dgarret/common/v1/access.proto\x1a\x1bgarret/common/v1/meta.proto\x1a\x1egarret/common/v1/options.proto\x1a\x1fgarret/common/v1/requests.proto\x1a\x1dgarret/common/v1/secret.proto\x1a\x1dgarret/common/v1/status.proto\x1a3garret/management/v1/cluster_account_template.proto\x1a\x1cgoogle/api/annotations.proto\"\xc2\x02\n" +
 	"\x04Team\x128\n" +
 	"\bmetadata\x18\x01 \x01(\v2\x1c.garret.common.v1.ObjectMetaR\bmetadata\x122\n" +
 	"\x04spec\x18\x02 \x01(\v2\x1e.garret.management.v1.TeamSpecR\x04spec\x128\n" +
@@ -568,7 +605,7 @@ const file_garret_management_v1_team_proto_rawDesc = "" +
 	"\x05Users\x12\n" +
 	"spec.users*\x15\n" +
 	"\x06Groups\x12\vspec.groups*!\n" +
-	"\x05Roles\x12\x16spec.clusterRoles.name\x18\x01\"\xce\x02\n" +
+	"\x05Roles\x12\x16spec.clusterRoles.name\x18\x01\"\x8a\x04\n" +
 	"\bTeamSpec\x12!\n" +
 	"\fdisplay_name\x18\x01 \x01(\tR\vdisplayName\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x122\n" +
@@ -577,9 +614,14 @@ const file_garret_management_v1_team_proto_rawDesc = "" +
 	"\busername\x18\x05 \x01(\tR\busername\x12\x1c\n" +
 	"\x05users\x18\x06 \x03(\tB\x06\x82\xa8\x19\x02\x10\x01R\x05users\x12\x16\n" +
 	"\x06groups\x18\a \x03(\tR\x06groups\x12E\n" +
-	"\rcluster_roles\x18\b \x03(\v2 .garret.common.v1.ClusterRoleRefR\fclusterRoles\"\f\n" +
+	"\rcluster_roles\x18\b \x03(\v2 .garret.common.v1.ClusterRoleRefR\fclusterRoles\x12M\n" +
+	"\x12image_pull_secrets\x18\t \x03(\v2\x1f.garret.common.v1.KindSecretRefR\x10imagePullSecrets\x12k\n" +
+	"\x19cluster_account_templates\x18\n" +
+	" \x03(\v2/.garret.management.v1.ClusterAccountTemplateRefR\x17clusterAccountTemplates\"\xc7\x01\n" +
 	"\n" +
-	"TeamStatus\"|\n" +
+	"TeamStatus\x12F\n" +
+	"\bclusters\x18\x01 \x03(\v2*.garret.management.v1.AccountClusterStatusR\bclusters\x12q\n" +
+	"\x19cluster_account_templates\x18\x02 \x03(\v25.garret.management.v1.ClusterAccountTemplateRefStatusR\x17clusterAccountTemplates\"|\n" +
 	"\bTeamList\x126\n" +
 	"\bmetadata\x18\x01 \x01(\v2\x1a.garret.common.v1.ListMetaR\bmetadata\x128\n" +
 	"\x05items\x18\x02 \x03(\v2\x1a.garret.management.v1.TeamB\x06\x82\xa8\x19\x02@\x01R\x05items\"S\n" +
@@ -629,26 +671,30 @@ func file_garret_management_v1_team_proto_rawDescGZIP() []byte {
 
 var file_garret_management_v1_team_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_garret_management_v1_team_proto_goTypes = []any{
-	(*Team)(nil),                       // 0: garret.management.v1.Team
-	(*TeamSpec)(nil),                   // 1: garret.management.v1.TeamSpec
-	(*TeamStatus)(nil),                 // 2: garret.management.v1.TeamStatus
-	(*TeamList)(nil),                   // 3: garret.management.v1.TeamList
-	(*TeamEvent)(nil),                  // 4: garret.management.v1.TeamEvent
-	(*CreateTeamRequest)(nil),          // 5: garret.management.v1.CreateTeamRequest
-	(*UpdateTeamRequest)(nil),          // 6: garret.management.v1.UpdateTeamRequest
-	(*DeleteTeamResponse)(nil),         // 7: garret.management.v1.DeleteTeamResponse
-	(*v1.ObjectMeta)(nil),              // 8: garret.common.v1.ObjectMeta
-	(*v1.UserOrTeam)(nil),              // 9: garret.common.v1.UserOrTeam
-	(*v1.Access)(nil),                  // 10: garret.common.v1.Access
-	(*v1.ClusterRoleRef)(nil),          // 11: garret.common.v1.ClusterRoleRef
-	(*v1.ListMeta)(nil),                // 12: garret.common.v1.ListMeta
-	(*v1.Status)(nil),                  // 13: garret.common.v1.Status
-	(*v1.GetRequest)(nil),              // 14: garret.common.v1.GetRequest
-	(*v1.ListRequest)(nil),             // 15: garret.common.v1.ListRequest
-	(*v1.WatchRequest)(nil),            // 16: garret.common.v1.WatchRequest
-	(*v1.PatchRequest)(nil),            // 17: garret.common.v1.PatchRequest
-	(*v1.DeleteRequest)(nil),           // 18: garret.common.v1.DeleteRequest
-	(*v1.DeleteCollectionRequest)(nil), // 19: garret.common.v1.DeleteCollectionRequest
+	(*Team)(nil),                            // 0: garret.management.v1.Team
+	(*TeamSpec)(nil),                        // 1: garret.management.v1.TeamSpec
+	(*TeamStatus)(nil),                      // 2: garret.management.v1.TeamStatus
+	(*TeamList)(nil),                        // 3: garret.management.v1.TeamList
+	(*TeamEvent)(nil),                       // 4: garret.management.v1.TeamEvent
+	(*CreateTeamRequest)(nil),               // 5: garret.management.v1.CreateTeamRequest
+	(*UpdateTeamRequest)(nil),               // 6: garret.management.v1.UpdateTeamRequest
+	(*DeleteTeamResponse)(nil),              // 7: garret.management.v1.DeleteTeamResponse
+	(*v1.ObjectMeta)(nil),                   // 8: garret.common.v1.ObjectMeta
+	(*v1.UserOrTeam)(nil),                   // 9: garret.common.v1.UserOrTeam
+	(*v1.Access)(nil),                       // 10: garret.common.v1.Access
+	(*v1.ClusterRoleRef)(nil),               // 11: garret.common.v1.ClusterRoleRef
+	(*v1.KindSecretRef)(nil),                // 12: garret.common.v1.KindSecretRef
+	(*ClusterAccountTemplateRef)(nil),       // 13: garret.management.v1.ClusterAccountTemplateRef
+	(*AccountClusterStatus)(nil),            // 14: garret.management.v1.AccountClusterStatus
+	(*ClusterAccountTemplateRefStatus)(nil), // 15: garret.management.v1.ClusterAccountTemplateRefStatus
+	(*v1.ListMeta)(nil),                     // 16: garret.common.v1.ListMeta
+	(*v1.Status)(nil),                       // 17: garret.common.v1.Status
+	(*v1.GetRequest)(nil),                   // 18: garret.common.v1.GetRequest
+	(*v1.ListRequest)(nil),                  // 19: garret.common.v1.ListRequest
+	(*v1.WatchRequest)(nil),                 // 20: garret.common.v1.WatchRequest
+	(*v1.PatchRequest)(nil),                 // 21: garret.common.v1.PatchRequest
+	(*v1.DeleteRequest)(nil),                // 22: garret.common.v1.DeleteRequest
+	(*v1.DeleteCollectionRequest)(nil),      // 23: garret.common.v1.DeleteCollectionRequest
 }
 var file_garret_management_v1_team_proto_depIdxs = []int32{
 	8,  // 0: garret.management.v1.Team.metadata:type_name -> garret.common.v1.ObjectMeta
@@ -657,34 +703,38 @@ var file_garret_management_v1_team_proto_depIdxs = []int32{
 	9,  // 3: garret.management.v1.TeamSpec.owner:type_name -> garret.common.v1.UserOrTeam
 	10, // 4: garret.management.v1.TeamSpec.access:type_name -> garret.common.v1.Access
 	11, // 5: garret.management.v1.TeamSpec.cluster_roles:type_name -> garret.common.v1.ClusterRoleRef
-	12, // 6: garret.management.v1.TeamList.metadata:type_name -> garret.common.v1.ListMeta
-	0,  // 7: garret.management.v1.TeamList.items:type_name -> garret.management.v1.Team
-	0,  // 8: garret.management.v1.TeamEvent.object:type_name -> garret.management.v1.Team
-	0,  // 9: garret.management.v1.CreateTeamRequest.team:type_name -> garret.management.v1.Team
-	0,  // 10: garret.management.v1.UpdateTeamRequest.team:type_name -> garret.management.v1.Team
-	0,  // 11: garret.management.v1.DeleteTeamResponse.object:type_name -> garret.management.v1.Team
-	13, // 12: garret.management.v1.DeleteTeamResponse.status:type_name -> garret.common.v1.Status
-	14, // 13: garret.management.v1.TeamService.GetTeam:input_type -> garret.common.v1.GetRequest
-	15, // 14: garret.management.v1.TeamService.ListTeams:input_type -> garret.common.v1.ListRequest
-	16, // 15: garret.management.v1.TeamService.WatchTeams:input_type -> garret.common.v1.WatchRequest
-	5,  // 16: garret.management.v1.TeamService.CreateTeam:input_type -> garret.management.v1.CreateTeamRequest
-	6,  // 17: garret.management.v1.TeamService.UpdateTeam:input_type -> garret.management.v1.UpdateTeamRequest
-	17, // 18: garret.management.v1.TeamService.PatchTeam:input_type -> garret.common.v1.PatchRequest
-	18, // 19: garret.management.v1.TeamService.DeleteTeam:input_type -> garret.common.v1.DeleteRequest
-	19, // 20: garret.management.v1.TeamService.DeleteTeams:input_type -> garret.common.v1.DeleteCollectionRequest
-	0,  // 21: garret.management.v1.TeamService.GetTeam:output_type -> garret.management.v1.Team
-	3,  // 22: garret.management.v1.TeamService.ListTeams:output_type -> garret.management.v1.TeamList
-	4,  // 23: garret.management.v1.TeamService.WatchTeams:output_type -> garret.management.v1.TeamEvent
-	0,  // 24: garret.management.v1.TeamService.CreateTeam:output_type -> garret.management.v1.Team
-	0,  // 25: garret.management.v1.TeamService.UpdateTeam:output_type -> garret.management.v1.Team
-	0,  // 26: garret.management.v1.TeamService.PatchTeam:output_type -> garret.management.v1.Team
-	7,  // 27: garret.management.v1.TeamService.DeleteTeam:output_type -> garret.management.v1.DeleteTeamResponse
-	13, // 28: garret.management.v1.TeamService.DeleteTeams:output_type -> garret.common.v1.Status
-	21, // [21:29] is the sub-list for method output_type
-	13, // [13:21] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	12, // 6: garret.management.v1.TeamSpec.image_pull_secrets:type_name -> garret.common.v1.KindSecretRef
+	13, // 7: garret.management.v1.TeamSpec.cluster_account_templates:type_name -> garret.management.v1.ClusterAccountTemplateRef
+	14, // 8: garret.management.v1.TeamStatus.clusters:type_name -> garret.management.v1.AccountClusterStatus
+	15, // 9: garret.management.v1.TeamStatus.cluster_account_templates:type_name -> garret.management.v1.ClusterAccountTemplateRefStatus
+	16, // 10: garret.management.v1.TeamList.metadata:type_name -> garret.common.v1.ListMeta
+	0,  // 11: garret.management.v1.TeamList.items:type_name -> garret.management.v1.Team
+	0,  // 12: garret.management.v1.TeamEvent.object:type_name -> garret.management.v1.Team
+	0,  // 13: garret.management.v1.CreateTeamRequest.team:type_name -> garret.management.v1.Team
+	0,  // 14: garret.management.v1.UpdateTeamRequest.team:type_name -> garret.management.v1.Team
+	0,  // 15: garret.management.v1.DeleteTeamResponse.object:type_name -> garret.management.v1.Team
+	17, // 16: garret.management.v1.DeleteTeamResponse.status:type_name -> garret.common.v1.Status
+	18, // 17: garret.management.v1.TeamService.GetTeam:input_type -> garret.common.v1.GetRequest
+	19, // 18: garret.management.v1.TeamService.ListTeams:input_type -> garret.common.v1.ListRequest
+	20, // 19: garret.management.v1.TeamService.WatchTeams:input_type -> garret.common.v1.WatchRequest
+	5,  // 20: garret.management.v1.TeamService.CreateTeam:input_type -> garret.management.v1.CreateTeamRequest
+	6,  // 21: garret.management.v1.TeamService.UpdateTeam:input_type -> garret.management.v1.UpdateTeamRequest
+	21, // 22: garret.management.v1.TeamService.PatchTeam:input_type -> garret.common.v1.PatchRequest
+	22, // 23: garret.management.v1.TeamService.DeleteTeam:input_type -> garret.common.v1.DeleteRequest
+	23, // 24: garret.management.v1.TeamService.DeleteTeams:input_type -> garret.common.v1.DeleteCollectionRequest
+	0,  // 25: garret.management.v1.TeamService.GetTeam:output_type -> garret.management.v1.Team
+	3,  // 26: garret.management.v1.TeamService.ListTeams:output_type -> garret.management.v1.TeamList
+	4,  // 27: garret.management.v1.TeamService.WatchTeams:output_type -> garret.management.v1.TeamEvent
+	0,  // 28: garret.management.v1.TeamService.CreateTeam:output_type -> garret.management.v1.Team
+	0,  // 29: garret.management.v1.TeamService.UpdateTeam:output_type -> garret.management.v1.Team
+	0,  // 30: garret.management.v1.TeamService.PatchTeam:output_type -> garret.management.v1.Team
+	7,  // 31: garret.management.v1.TeamService.DeleteTeam:output_type -> garret.management.v1.DeleteTeamResponse
+	17, // 32: garret.management.v1.TeamService.DeleteTeams:output_type -> garret.common.v1.Status
+	25, // [25:33] is the sub-list for method output_type
+	17, // [17:25] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_garret_management_v1_team_proto_init() }
@@ -692,6 +742,7 @@ func file_garret_management_v1_team_proto_init() {
 	if File_garret_management_v1_team_proto != nil {
 		return
 	}
+	file_garret_management_v1_cluster_account_template_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
