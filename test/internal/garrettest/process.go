@@ -1,0 +1,143 @@
+package garrettest
+
+import (
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"testing"
+)
+
+// Binary returns the path of cmd/garret, which it builds once.
+func Binary(t testing.TB) string {
+	t.Helper()
+	path, err := buildBinary()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+var buildBinary = sync.OnceValues(func() (string, error) {
+	// The go command removes the folder of a test binary after the run.
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	path := self + ".garret"
+	info, ok := debug.ReadBuildInfo()
+	race := ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+	build := exec.Command("go", "build", fmt.Sprint("-race=", race), "-buildvcs=false", "-ldflags=-w", "-o", path, "github.com/garret-io/garret/cmd/garret")
+	if output, err := build.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("build garret: %w\n%s", err, output)
+	}
+	return path, nil
+})
+
+// Process is `garret serve` as a child process. Its fields say how it is
+// started next.
+type Process struct {
+	*Endpoint
+
+	DataDir string
+	Args    []string // what follows the binary's name
+	Env     []string
+	Logs    *Logs // both streams of the latest run
+
+	command *exec.Cmd
+	exited  chan struct{}
+}
+
+// Serve starts the binary on a new folder and a free port, and returns when it is ready.
+func Serve(t testing.TB, flags ...string) *Process {
+	t.Helper()
+	p := NewProcess(t, flags...)
+	p.Start(t)
+	return p
+}
+
+// NewProcess is [Serve] without the start.
+func NewProcess(t testing.TB, flags ...string) *Process {
+	t.Helper()
+	dataDir, address := filepath.Join(t.TempDir(), "data"), FreeAddress(t)
+	return &Process{
+		Endpoint: &Endpoint{URL: "https://" + address},
+		DataDir:  dataDir,
+		Args:     append([]string{"serve", "--data-dir", dataDir, "--listen", address}, flags...),
+	}
+}
+
+// Start launches the process and waits until it is ready.
+func (p *Process) Start(t testing.TB) {
+	t.Helper()
+	p.Launch(t)
+	ctx := Context(t)
+	Eventually(t, "the server is ready", func() bool {
+		select {
+		case <-p.exited:
+			t.Fatalf("the server ended instead of serving: %v", p.command.ProcessState)
+		default:
+		}
+		if p.load(p.DataDir) != nil {
+			return false
+		}
+		response, err := p.As("").Try(ctx, http.MethodGet, "/readyz", nil)
+		return err == nil && response.Code == http.StatusOK
+	})
+}
+
+// Launch starts the process without waiting for anything.
+func (p *Process) Launch(t testing.TB) {
+	t.Helper()
+	p.Logs = captureLogs(t)
+	command, exited := exec.CommandContext(t.Context(), Binary(t), p.Args...), make(chan struct{})
+	command.Dir = t.TempDir()
+	command.Env = append([]string{"HOME=" + command.Dir, "GORACE=halt_on_error=1 atexit_sleep_ms=0"}, p.Env...)
+	command.Stdout, command.Stderr = p.Logs, p.Logs
+	if err := command.Start(); err != nil {
+		t.Fatal(err)
+	}
+	go func() {
+		defer close(exited)
+		_ = command.Wait() // ProcessState has the outcome
+	}()
+	t.Cleanup(func() { <-exited })
+	p.command, p.exited = command, exited
+}
+
+// Stop sends a signal, and then does what [Process.Wait] does.
+func (p *Process) Stop(t testing.TB, signal os.Signal) int {
+	t.Helper()
+	if err := p.command.Process.Signal(signal); err != nil {
+		t.Fatal(err)
+	}
+	defer p.disconnect()
+	return p.Wait(t)
+}
+
+// Wait returns the process's exit code, or -1 if a signal ended it.
+func (p *Process) Wait(t testing.TB) int {
+	t.Helper()
+	select {
+	case <-p.exited:
+	case <-Context(t).Done():
+		t.Fatal("the server did not end")
+	}
+	return p.command.ProcessState.ExitCode()
+}
+
+// FreeAddress returns a loopback address on which nothing listens.
+func FreeAddress(t testing.TB) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	return listener.Addr().String()
+}
