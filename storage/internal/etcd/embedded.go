@@ -1,0 +1,79 @@
+package etcd
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+	"go.etcd.io/etcd/server/v3/embed"
+	"go.etcd.io/etcd/server/v3/etcdserver/api/v3client"
+)
+
+// Embed runs etcd in this process, with its files in dataDir/etcd. It opens no port.
+func Embed(ctx context.Context, dataDir string, logger *slog.Logger) (*Conn, error) {
+	if err := os.MkdirAll(dataDir, 0o700); err != nil {
+		return nil, fmt.Errorf("making the data folder: %w", err)
+	}
+	// Without this lock, a second server would wait for ever on etcd's own.
+	lock := flock.New(filepath.Join(dataDir, "lock"))
+	if locked, err := lock.TryLock(); err != nil {
+		return nil, fmt.Errorf("locking the data folder: %w", err)
+	} else if !locked {
+		return nil, fmt.Errorf("the data folder %s is in use by another Garret process; stop it, or choose another --data-dir", dataDir)
+	}
+	server, err := start(ctx, embeddedConfig(filepath.Join(dataDir, "etcd"), logger))
+	if err != nil {
+		_ = lock.Unlock()
+		return nil, fmt.Errorf("starting etcd in %s: %w", dataDir, err)
+	}
+	return &Conn{
+		Client: v3client.New(server.Server),
+		// A lone member acknowledges a write only after applying it.
+		Revision:        func(context.Context) (int64, error) { return server.Server.KV().Rev(), nil },
+		ReportsProgress: true,
+		members:         []string{"the embedded etcd"},
+		defragment:      func(context.Context, string) error { return server.Server.Defragment() },
+		stop: func() {
+			server.Close()
+			_ = lock.Unlock()
+		},
+	}, nil
+}
+
+func embeddedConfig(dir string, logger *slog.Logger) *embed.Config {
+	config := embed.NewConfig()
+	config.Dir = dir
+	config.ListenClientUrls, config.ListenPeerUrls = nil, nil
+	config.ZapLoggerBuilder = embed.NewZapLoggerBuilder(zapTo(logger))
+	config.QuotaBackendBytes = 8 << 30
+	// A lone member has no rival to wait for, and no follower to keep entries for.
+	config.TickMs, config.ElectionMs = 10, 100
+	config.SnapshotCatchUpEntries = 10
+	return config
+}
+
+func start(ctx context.Context, config *embed.Config) (server *embed.Etcd, err error) {
+	// etcd panics when it cannot write its files, as on a full disk.
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case failure:
+			err = cause
+		default:
+			panic(cause)
+		}
+	}()
+	if server, err = embed.StartEtcd(config); err != nil {
+		return nil, err
+	}
+	select {
+	case <-server.Server.ReadyNotify():
+		return server, nil
+	case <-ctx.Done():
+		server.Close()
+		return nil, ctx.Err()
+	}
+}
