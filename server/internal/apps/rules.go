@@ -1,0 +1,135 @@
+package apps
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
+	managementv1 "github.com/garret-io/garret/gen/garret/management/v1"
+	"github.com/garret-io/garret/server/internal/validate"
+)
+
+const (
+	maxParameters = 500
+	maxVariable   = 253
+)
+
+var variableSyntax = regexp.MustCompile(`^[^.\s]+(\.[^.\s]+)*$`)
+
+// validateApp checks what the field options of an app cannot say. An app may
+// have nothing to install yet.
+func validateApp(app *managementv1.App) field.ErrorList {
+	spec, path := app.GetSpec(), field.NewPath("spec")
+	return validate.Abridge(slices.Concat(
+		validateConfig(spec.GetConfig(), path.Child("config")),
+		validateSource(spec.GetManifests(), commonv1.Format_FORMAT_MANIFESTS, path.Child("manifests")),
+		validateSource(spec.GetHelm().GetValues(), commonv1.Format_FORMAT_YAML, path.Child("helm", "values")),
+		validateParameters(spec.GetParameters(), path.Child("parameters")),
+	))
+}
+
+func validateConfig(config *commonv1.HelmReleaseSpec, path *field.Path) field.ErrorList {
+	errs := append(
+		validateSource(config.GetManifests(), commonv1.Format_FORMAT_MANIFESTS, path.Child("manifests")),
+		validateSource(config.GetValues(), commonv1.Format_FORMAT_YAML, path.Child("values"))...,
+	)
+	switch chart := config.GetChart(); {
+	case chart.GetName() != "" && config.GetManifests() != "":
+		errs = append(errs, field.Forbidden(path.Child("manifests"), "an app installs a chart or manifests, not both"))
+	case chart.GetName() == "" && cmp.Or(chart.GetRepoUrl(), chart.GetVersion()) != "":
+		errs = append(errs, field.Required(path.Child("chart", "name"), ""))
+	}
+	return errs
+}
+
+// validateSource passes a Go template as it is. It becomes YAML only at
+// installation, and even parsing one takes time that nothing can bound here.
+func validateSource(text string, format commonv1.Format, path *field.Path) field.ErrorList {
+	if text == "" || strings.Contains(text, "{{") {
+		return nil
+	}
+	return validate.Text(path, format, text)
+}
+
+func validateParameters(parameters []*managementv1.AppParameter, path *field.Path) field.ErrorList {
+	if len(parameters) > maxParameters {
+		return field.ErrorList{field.TooMany(path, len(parameters), maxParameters)}
+	}
+	var errs field.ErrorList
+	for i, parameter := range parameters {
+		errs = append(errs, validateVariable(parameter.GetVariable(), parameters[:i], path.Index(i).Child("variable"))...)
+		errs = append(errs, validateAnswers(parameter, path.Index(i))...)
+	}
+	return errs
+}
+
+// validateVariable makes sure that an answer has a place of its own in the values.
+func validateVariable(variable string, earlier []*managementv1.AppParameter, path *field.Path) field.ErrorList {
+	switch {
+	case variable == "":
+		return nil // the field's option refuses it
+	case len(variable) > maxVariable:
+		return field.ErrorList{field.TooLong(path, variable, maxVariable)}
+	case !variableSyntax.MatchString(variable):
+		return field.ErrorList{field.Invalid(path, variable, "must be keys without spaces, joined by dots, such as db.size")}
+	}
+	for _, parameter := range earlier {
+		switch other := parameter.GetVariable(); {
+		case other == variable:
+			return field.ErrorList{field.Duplicate(path, variable)}
+		case within(variable, other) || within(other, variable):
+			return field.ErrorList{field.Invalid(path, variable, fmt.Sprintf("overlaps the variable %q", other))}
+		}
+	}
+	return nil
+}
+
+func within(inner, outer string) bool {
+	rest, ok := strings.CutPrefix(inner, outer)
+	return ok && strings.HasPrefix(rest, ".")
+}
+
+// validateAnswers makes sure that a parameter can be answered at all.
+func validateAnswers(parameter *managementv1.AppParameter, path *field.Path) field.ErrorList {
+	var errs field.ErrorList
+	if parameter.Min != nil && parameter.Max != nil && parameter.GetMin() > parameter.GetMax() {
+		errs = append(errs, field.Invalid(path.Child("max"), parameter.GetMax(), fmt.Sprintf("must be at least min, which is %d", parameter.GetMin())))
+	}
+	if parameter.GetType() == "enum" && len(parameter.GetOptions()) == 0 {
+		return append(errs, field.Required(path.Child("options"), "an enum needs options to choose from"))
+	}
+	if fault := defaultFault(parameter); fault != "" {
+		errs = append(errs, field.Invalid(path.Child("defaultValue"), parameter.GetDefaultValue(), fault))
+	}
+	return errs
+}
+
+// defaultFault holds a default to its type only. One outside the range or the
+// patterns has its uses: 0 for "no limit", or a stand-in that forces an answer.
+func defaultFault(parameter *managementv1.AppParameter) string {
+	value := parameter.GetDefaultValue()
+	if value == "" {
+		return ""
+	}
+	switch parameter.GetType() {
+	case "boolean":
+		if _, err := strconv.ParseBool(value); err != nil {
+			return `must be "true" or "false"`
+		}
+	case "number":
+		if _, err := strconv.ParseInt(value, 10, 64); err != nil {
+			return "must be an integer"
+		}
+	case "enum":
+		if !slices.Contains(parameter.GetOptions(), value) {
+			return "must be one of the options"
+		}
+	}
+	return ""
+}
