@@ -24,7 +24,17 @@ type converter struct {
 	// visited counts the input each time an alias leads through it. The size of
 	// out is no bound on that: merges and repeated keys may write nothing.
 	visited int
+	// written holds the JSON of anchored nodes, so that an alias costs one copy.
+	written map[placement]span
 }
+
+// placement includes the depth, since what fits at one may be too deep at another.
+type placement struct {
+	node  *yaml.Node
+	depth int
+}
+
+type span struct{ start, end int }
 
 // follow returns the node that stands at a place, and charges for the visit.
 func (c *converter) follow(node *yaml.Node) (*yaml.Node, error) {
@@ -39,21 +49,32 @@ func (c *converter) follow(node *yaml.Node) (*yaml.Node, error) {
 
 func (c *converter) value(node *yaml.Node) error {
 	node, err := c.follow(node)
-	switch {
-	case err != nil:
+	if err != nil {
+		return err
+	}
+	here, start := placement{node, len(c.steps)}, len(c.out)
+	switch earlier, ok := c.written[here]; {
+	case ok:
+		c.out = append(c.out, c.out[earlier.start:earlier.end]...)
 	case node.Kind == yaml.ScalarNode:
 		err = c.scalar(node)
-	case len(c.steps) >= MaxDepth:
+	case here.depth >= MaxDepth:
 		err = errTooDeep
 	case node.Kind == yaml.SequenceNode:
 		err = c.sequence(node)
 	default:
 		err = c.mapping(node)
 	}
-	if err == nil && len(c.out) > MaxBytes {
+	if err != nil {
+		return err
+	}
+	if len(c.out) > MaxBytes {
 		return ErrTooLarge
 	}
-	return err
+	if node.Anchor != "" {
+		c.written[here] = span{start, len(c.out)}
+	}
+	return nil
 }
 
 func (c *converter) scalar(node *yaml.Node) error {

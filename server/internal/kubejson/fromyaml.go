@@ -55,7 +55,7 @@ func eachDocument(data []byte, visit func(json []byte) error) (strays []string, 
 	// Files joined with cat keep their byte order marks, and the parser skips only the first.
 	data = bytes.ReplaceAll(data, []byte("\n"+byteOrderMark), []byte("\n"))
 	parser := yaml.NewDecoder(bytes.NewReader(data))
-	var c converter
+	c := converter{written: map[placement]span{}}
 	for {
 		// A Node leaves aliases as they are, so the converter can count what they cost.
 		var document yaml.Node
