@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	openapiv2 "github.com/google/gnostic-models/openapiv2"
 	openapiv3 "github.com/google/gnostic-models/openapiv3"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	"google.golang.org/protobuf/reflect/protoregistry"
 	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/version"
 
@@ -17,9 +20,35 @@ import (
 
 const (
 	title          = "Garret"
+	packagePrefix  = "garret."
 	bearerScheme   = "BearerToken"
 	failureMessage = "What went wrong, and with which object or field."
 )
+
+// Files returns Garret's own files among a set, in the order of their packages and paths.
+func Files(set *protoregistry.Files) []protoreflect.FileDescriptor {
+	var files []protoreflect.FileDescriptor
+	for file := range set.RangeFiles {
+		if strings.HasPrefix(string(file.Package()), packagePrefix) {
+			files = append(files, file)
+		}
+	}
+	slices.SortFunc(files, func(a, b protoreflect.FileDescriptor) int {
+		return cmp.Or(cmp.Compare(a.Package(), b.Package()), cmp.Compare(a.Path(), b.Path()))
+	})
+	return files
+}
+
+// Methods returns the methods of all the services in some files.
+func Methods(files ...protoreflect.FileDescriptor) []*schema.Method {
+	var methods []*schema.Method
+	for _, file := range files {
+		for i := range file.Services().Len() {
+			methods = append(methods, schema.Methods(file.Services().Get(i))...)
+		}
+	}
+	return methods
+}
 
 // GroupVersion is the part of the API that one version 3 document describes.
 type GroupVersion struct {

@@ -95,7 +95,7 @@ func (c *components) operation(method *schema.Method, route schema.Route) *opera
 
 // operationID is unique among all groups, since version 2 has one document for them all.
 func operationID(method *schema.Method, route schema.Route) string {
-	area := strings.TrimPrefix(string(method.Descriptor.ParentFile().Package()), "garret.")
+	area := strings.TrimPrefix(string(method.Descriptor.ParentFile().Package()), packagePrefix)
 	id := area + "." + string(method.Descriptor.Name())
 	if len(method.Routes) > 1 && strings.Contains(route.Path, "{namespace}") {
 		id += "InNamespace"

@@ -110,23 +110,10 @@ func (c *components) field(field protoreflect.FieldDescriptor) *spec.Schema {
 	case !field.IsMap():
 		return c.value(element, rules)
 	}
-	if wrapped := WrappedList(field); wrapped != nil {
+	if wrapped := schema.WrappedList(field); wrapped != nil {
 		return spec.MapProperty(c.field(wrapped))
 	}
 	return spec.MapProperty(c.value(element, rules))
-}
-
-// WrappedList returns the repeated field that JSON shows in place of each value
-// of a map, or nil. Protobuf has no map of lists, so a message stands between.
-func WrappedList(field protoreflect.FieldDescriptor) protoreflect.FieldDescriptor {
-	if !field.IsMap() {
-		return nil
-	}
-	wrapper := field.MapValue().Message()
-	if wrapper == nil || wrapper.Fields().Len() != 1 || !wrapper.Fields().Get(0).IsList() {
-		return nil
-	}
-	return wrapper.Fields().Get(0)
 }
 
 func list(item *spec.Schema, rules *commonv1.Field) *spec.Schema {

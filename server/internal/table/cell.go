@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,10 +24,7 @@ func (c column) cell(object protoreflect.Message, now time.Time) any {
 		return none
 	}
 	if c.cellType == typeString {
-		if found := texts(object, c.path, now); len(found) > 0 {
-			return abridge(found)
-		}
-		return none
+		return cmp.Or(abridge(texts(object, c.path, now)), none)
 	}
 
 	field := c.path[len(c.path)-1]
