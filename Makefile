@@ -1,7 +1,12 @@
+SHELL := bash
 TOOLS := $(CURDIR)/.tools
 export PATH := $(TOOLS)/bin:$(PATH)
 
-.PHONY: build run generate
+# For example: make test TESTFLAGS='-run Watch', make bench BENCHFLAGS=-help
+TESTFLAGS :=
+BENCHFLAGS :=
+
+.PHONY: build run test bench generate lint lint-proto lint-go lint-python lint-shell
 
 build:
 	go build -o bin/garret ./cmd/garret
@@ -9,16 +14,59 @@ build:
 run: build
 	bin/garret serve --data-dir .garret
 
-generate: $(TOOLS)/bin/buf $(TOOLS)/proto
+# Go's test cache cannot see the programs that tests build and run, and lint vets.
+test:
+	tools/install kubectl grpcurl python
+	go test -race -count=1 -vet=off $(TESTFLAGS) ./...
+
+bench: build
+	tools/install kube-apiserver
+	go run ./test/bench $(BENCHFLAGS)
+
+generate: $(TOOLS)/bin/buf $(TOOLS)/bin/protoc-gen-go $(TOOLS)/proto
 	buf format --write proto
 	buf generate
+	buf build proto --as-file-descriptor-set --output gen/descriptors.binpb
+	go run ./server/internal/apigen
 
-# The Go plugin comes from the main module, so that it matches the runtime.
+lint: lint-proto lint-go lint-python lint-shell
+
+lint-proto: $(TOOLS)/bin/buf $(TOOLS)/proto
+	buf lint proto
+	buf format --diff --exit-code proto
+	tools/breaking
+
+lint-go: $(TOOLS)/bin/golangci-lint
+	go vet ./...
+	go -C tools vet ./...
+	golangci-lint run ./...
+	cd tools && golangci-lint run ./...
+
+lint-python:
+	tools/install python ruff mypy
+	ruff check --no-cache --config tools/ruff.toml .
+	ruff format --no-cache --config tools/ruff.toml --diff .
+	rm -rf $(TOOLS)/stubs
+	examples/watch-python/make-stubs $(TOOLS)/stubs
+	MYPYPATH=$(TOOLS)/stubs mypy --strict --config-file tools/mypy.ini $$(git ls-files '*.py')
+
+lint-shell:
+	tools/install shellcheck
+	shellcheck $$(git grep -lE '^#!/usr/bin/env (ba)?sh$$' -- ':!*.md' ':!*.go' ':!*.yaml')
+
 $(TOOLS)/bin/buf: tools/go.mod
 	go -C tools build -o $(TOOLS)/bin/ github.com/bufbuild/buf/cmd/buf \
 		google.golang.org/grpc/cmd/protoc-gen-go-grpc \
 		github.com/grpc-ecosystem/grpc-gateway/v2/protoc-gen-grpc-gateway
-	go build -o $(TOOLS)/bin/ google.golang.org/protobuf/cmd/protoc-gen-go
+	touch $@
+
+# This plugin comes from the main module, so that it matches the runtime.
+$(TOOLS)/bin/protoc-gen-go: go.mod
+	go build -o $@ google.golang.org/protobuf/cmd/protoc-gen-go
+	touch $@
+
+$(TOOLS)/bin/golangci-lint: tools/go.mod
+	go -C tools build -o $@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
 	touch $@
 
 $(TOOLS)/proto: tools/go.mod tools/protodeps/main.go

@@ -1,0 +1,157 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - asciicheck
+    - bidichk
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errchkjson
+    - errname
+    - errorlint
+    - exptostd
+    - forcetypeassert
+    - gocheckcompilerdirectives
+    - gocognit
+    - gocritic
+    - godox
+    - gomoddirectives
+    - gosec
+    - intrange
+    - makezero
+    - mirror
+    - misspell
+    - modernize
+    - nilerr
+    - nilnesserr
+    - nolintlint
+    - nosprintfhostport
+    - predeclared
+    - protogetter
+    - reassign
+    - revive
+    - sloglint
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - usetesting
+    - wastedassign
+
+  settings:
+    # Imports point down only:
+    # server (wiring) > doors > features > guards > engine > storage.
+    # In a lax list the longest matching prefix wins, and "$" matches one package.
+    # Tests are free, since they go in through the whole server.
+    depguard:
+      rules:
+        doors:
+          files:
+            - "**/server/internal/{gateway,discovery,openapi,table,transport}/**"
+            - "!$test"
+          list-mode: lax
+          deny:
+            - pkg: github.com/garret-io/garret/server$
+              desc: wiring lies above every layer
+        features:
+          files:
+            - "**/server/internal/{identity,fleet,spaces,apps,vcluster,secrets,config}/**"
+            - "!$test"
+          list-mode: lax
+          deny: &upwards
+            - pkg: github.com/garret-io/garret/server
+              desc: imports point down only, from doors to features to guards to the engine
+          allow:
+            - github.com/garret-io/garret/server/internal/identity
+            - github.com/garret-io/garret/server/internal/fleet
+            - github.com/garret-io/garret/server/internal/spaces
+            - github.com/garret-io/garret/server/internal/apps
+            - github.com/garret-io/garret/server/internal/vcluster
+            - github.com/garret-io/garret/server/internal/secrets
+            - github.com/garret-io/garret/server/internal/config
+            - &guard github.com/garret-io/garret/server/internal/guard
+            - &authn github.com/garret-io/garret/server/internal/authn
+            - &authz github.com/garret-io/garret/server/internal/authz
+            - &audit github.com/garret-io/garret/server/internal/audit
+            - &resource github.com/garret-io/garret/server/internal/resource
+            - &kubejson github.com/garret-io/garret/server/internal/kubejson
+            - &validate github.com/garret-io/garret/server/internal/validate
+            - &apierror github.com/garret-io/garret/server/internal/apierror
+            - &schema github.com/garret-io/garret/server/internal/schema
+            - &rpc github.com/garret-io/garret/server/internal/rpc
+        guards:
+          files:
+            - "**/server/internal/{guard,authn,authz,audit}/**"
+            - "!$test"
+          list-mode: lax
+          deny: *upwards
+          allow: [*guard, *authn, *authz, *audit, *resource, *kubejson, *validate, *apierror, *schema, *rpc]
+        engine:
+          files:
+            - "**/server/internal/{kubejson,validate,apierror,schema,rpc}/**"
+            - "!$test"
+          list-mode: lax
+          deny: *upwards
+          allow: [*resource, *kubejson, *validate, *apierror, *schema, *rpc]
+        # The one exception: applied manifests merge by the published schemas.
+        engine-resource:
+          files:
+            - "**/server/internal/resource/**"
+            - "!$test"
+          list-mode: lax
+          deny: *upwards
+          allow: [*resource, *kubejson, *validate, *apierror, *schema, *rpc, github.com/garret-io/garret/server/internal/openapi]
+        storage:
+          files:
+            - "${config-path}/storage/**"
+          list-mode: lax
+          deny:
+            - pkg: github.com/garret-io/garret/gen
+              desc: storage knows no kind
+            - pkg: github.com/garret-io/garret/server
+              desc: storage lies below the server
+        etcd:
+          files:
+            - "!${config-path}/storage/**"
+            - "!${config-path}/test/**"
+            - "!$test"
+          list-mode: lax
+          deny:
+            - pkg: go.etcd.io/
+              desc: only storage talks to etcd
+    gocognit:
+      min-complexity: 30
+    gosec:
+      excludes:
+        - G104 # errcheck reports these
+        - G115 # flags every integer conversion
+        - G304 # reading the file that a flag names is the job
+    govet:
+      enable: [deepequalerrors, nilness, reflectvaluecompare, sortslice, unusedwrite]
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    sloglint:
+      no-global: all
+
+  exclusions:
+    generated: strict
+    presets: [std-error-handling]
+    rules:
+      # Tests run programs, seed their random numbers and make up credentials.
+      - path: (^test/|_test\.go$)
+        linters: [gosec]
+      - path: _test\.go$
+        linters: [errchkjson, forcetypeassert]
+
+formatters:
+  enable: [gofumpt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/garret-io/garret]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
