@@ -1,0 +1,131 @@
+// Command bench puts one workload on Garret and on kube-apiserver, one after
+// the other, and prints what it cost each of them.
+//
+// The figure is the CPU time of the server's processes per operation, etcd
+// included, so the cost of the clients does not count. Every answer is checked.
+// The exit status is 1 if a target is missed or an answer is wrong.
+//
+// To tune one thing:
+//
+//	make bench BENCHFLAGS='-servers rest -rows get'
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// options are the command's flags.
+type options struct {
+	garret, dir   string
+	servers, rows []string
+	teams         int
+	watchers      int
+	changes       int
+	rounds        int
+	round         time.Duration
+}
+
+func main() {
+	log.SetFlags(0)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx, os.Args[1:], os.Stdout)
+	stop()
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(ctx context.Context, args []string, out io.Writer) error {
+	o, err := parse(args)
+	if err != nil {
+		return err
+	}
+	chosen := o.chosenRows()
+	figures := map[string]column{}
+	for _, subject := range subjects {
+		if len(chosen) > 0 && slices.Contains(o.servers, subject.name) {
+			err := withSession(ctx, o, subject, func(s *session) (err error) {
+				figures[subject.name], err = s.measure(ctx, chosen)
+				return err
+			})
+			if err != nil {
+				return fmt.Errorf("%s: %w", subject.title, err)
+			}
+		}
+	}
+	report := report{out: out}
+	if len(figures) > 0 {
+		report.comparison(o, figures)
+	}
+	if slices.Contains(o.rows, "scale") {
+		small, large, err := measureScale(ctx, o)
+		if err != nil {
+			return fmt.Errorf("scale: %w", err)
+		}
+		report.scale(o, small, large)
+	}
+	return report.err()
+}
+
+func parse(args []string) (options, error) {
+	var o options
+	for _, subject := range subjects {
+		o.servers = append(o.servers, subject.name)
+	}
+	for _, row := range rows {
+		o.rows = append(o.rows, row.name)
+	}
+	o.rows = append(o.rows, "scale")
+
+	flags := flag.NewFlagSet("bench", flag.ExitOnError)
+	choose(flags, &o.servers, "servers", "what to measure; rest and grpc are Garret")
+	choose(flags, &o.rows, "rows", "the rows to measure; scale always uses Garret over REST")
+	flags.StringVar(&o.garret, "garret", "bin/garret", "Garret's binary")
+	flags.StringVar(&o.dir, "dir", "bin", "where the servers keep their data meanwhile; on a tmpfs, fsync is free")
+	flags.IntVar(&o.teams, "teams", 5000, "how many teams to store, a multiple of 100")
+	flags.IntVar(&o.watchers, "watchers", 500, "how many watchers to serve")
+	flags.IntVar(&o.changes, "changes", 300, "how many changes the watchers get in a round")
+	flags.IntVar(&o.rounds, "rounds", 3, "how many rounds of reading or watching to take the median of")
+	flags.DurationVar(&o.round, "round", 3*time.Second, "how long a round of reading lasts")
+	if err := flags.Parse(args); err != nil {
+		return o, err
+	}
+	switch {
+	case flags.NArg() > 0:
+		return o, fmt.Errorf("%q is not a flag; see -help", flags.Arg(0))
+	case min(o.teams, o.watchers, o.changes, o.rounds) <= 0:
+		return o, errors.New("-teams, -watchers, -changes and -rounds must be positive")
+	case o.teams%shards != 0:
+		return o, fmt.Errorf("-teams must be a multiple of %d", shards)
+	}
+	return o, nil
+}
+
+// choose defines a flag that narrows a list of names.
+func choose(flags *flag.FlagSet, names *[]string, name, usage string) {
+	all := *names
+	flags.Func(name, usage+" (default "+strings.Join(all, ",")+")", func(value string) error {
+		*names = strings.Split(value, ",")
+		for _, chosen := range *names {
+			if !slices.Contains(all, chosen) {
+				return fmt.Errorf("%q is not one of %s", chosen, strings.Join(all, ", "))
+			}
+		}
+		return nil
+	})
+}
+
+func (o options) chosenRows() []row {
+	return slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !slices.Contains(o.rows, r.name) })
+}

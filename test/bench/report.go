@@ -1,0 +1,103 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"strings"
+	"text/tabwriter"
+	"time"
+)
+
+var errMissed = errors.New("not every target was met")
+
+// A report prints tables, and remembers which targets were not met.
+type report struct {
+	out    io.Writer
+	missed []string
+}
+
+func (r *report) err() error {
+	if len(r.missed) > 0 {
+		return fmt.Errorf("%w: %s", errMissed, strings.Join(r.missed, "; "))
+	}
+	return nil
+}
+
+// comparison holds Garret's REST figures against the targets. A ratio needs kube-apiserver's too.
+func (r *report) comparison(o options, columns map[string]column) {
+	fmt.Fprintf(r.out, "\nServer CPU per operation, etcd included: %d teams, %d by label, %d watchers, %d cores\n\n",
+		o.teams, o.teams/shards, o.watchers, runtime.NumCPU())
+	table := r.table("", "Server", "Cost", "Per second", "p99", "Less by", "Target")
+	for _, row := range o.chosenRows() {
+		title := row.title
+		rival, compared := columns[kubeREST.name][row.name]
+		for _, subject := range subjects {
+			got, measured := columns[subject.name][row.name]
+			if !measured {
+				continue
+			}
+			var ratio, verdict string
+			if compared && subject.name != kubeREST.name && got.value > 0 {
+				ratio = fmt.Sprintf("%.1f×", rival.value/got.value)
+			}
+			switch {
+			case subject.name != garretREST.name:
+			case row.atMost > 0:
+				verdict = r.judge(row.title, row.unit.format(row.atMost), got.value <= row.atMost, got.rough)
+			case compared:
+				verdict = r.judge(row.title, fmt.Sprintf("%g×", row.lessBy), rival.value >= row.lessBy*got.value, got.rough || rival.rough)
+			}
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", title, subject.title, got.cells(row.unit), ratio, verdict)
+			title = ""
+		}
+	}
+	table.Flush()
+}
+
+func (r *report) scale(o options, small, large column) {
+	fmt.Fprintf(r.out, "\nGarret with %d times the teams: each list has %d results\n\n", growth, o.teams/shards)
+	table := r.table("", "Teams", "Cost", "Per second", "p99", "Grows by", "Limit")
+	for _, row := range scaleRows {
+		before, after := small[row.name], large[row.name]
+		verdict := r.judge(row.title+", at scale", fmt.Sprintf("%g×", sameCost), after.value <= sameCost*before.value, before.rough || after.rough)
+		fmt.Fprintf(table, "%s\t%d\t%s\t\t\n", row.title, o.teams, before.cells(row.unit))
+		fmt.Fprintf(table, "\t%d\t%s\t%.2f×\t%s\n", growth*o.teams, after.cells(row.unit), after.value/before.value, verdict)
+	}
+	table.Flush()
+}
+
+func (r *report) table(headings ...string) *tabwriter.Writer {
+	table := tabwriter.NewWriter(r.out, 0, 0, 3, ' ', 0)
+	fmt.Fprintln(table, strings.Join(headings, "\t"))
+	return table
+}
+
+// judge never passes a figure that is too rough to trust.
+func (r *report) judge(what, target string, met, rough bool) string {
+	if met && !rough {
+		return target + " met"
+	}
+	verdict := target + " MISSED"
+	if rough {
+		verdict = target + " UNKNOWN, too few operations"
+	}
+	r.missed = append(r.missed, what)
+	return verdict
+}
+
+// cells returns the cost, the throughput and the p99.
+func (f figure) cells(u unit) string {
+	if f.perSecond == 0 {
+		return u.format(f.value) + "\t\t"
+	}
+	return fmt.Sprintf("%s\t%.0f\t%.1f ms", u.format(f.value), f.perSecond, float64(f.p99)/float64(time.Millisecond))
+}
+
+func (u unit) format(value float64) string {
+	if value /= u.size; value < 100 {
+		return fmt.Sprintf("%.1f %s", value, u.name)
+	}
+	return fmt.Sprintf("%.0f %s", value, u.name)
+}

@@ -1,0 +1,36 @@
+package main
+
+import "context"
+
+const (
+	// growth is how many times more teams the second measurement has.
+	growth = 10
+	// sameCost is how much dearer a read may be then. It leaves room for noise
+	// and for deeper trees, but not for any work per stored object.
+	sameCost = 1.5
+)
+
+// scaleRows are the reads whose result does not grow with the store.
+var scaleRows = []row{
+	getRow,
+	labelRow,
+	{name: "page", title: "List a page, 4 clients", unit: microseconds, measure: reading(listers, listPage)},
+}
+
+func listPage(ctx context.Context, s *session, c client, _ int) error {
+	return c.list(ctx, query{limit: s.teams / shards, want: s.teams / shards})
+}
+
+func measureScale(ctx context.Context, o options) (small, large column, err error) {
+	err = withSession(ctx, o, garretREST, func(s *session) error {
+		if small, err = s.measure(ctx, scaleRows); err != nil {
+			return err
+		}
+		if _, err = s.fill(ctx, growth*o.teams); err != nil {
+			return err
+		}
+		large, err = s.measure(ctx, scaleRows)
+		return err
+	})
+	return small, large, err
+}

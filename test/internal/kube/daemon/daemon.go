@@ -1,0 +1,126 @@
+// Package daemon runs a server as a child process, and reads what it costs
+// from the operating system.
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"github.com/shirou/gopsutil/v4/process"
+	"k8s.io/client-go/rest"
+)
+
+// patience only turns a hang into a failure.
+const patience = 2 * time.Minute
+
+// Daemon is a running program. It is killed when its context ends.
+type Daemon struct {
+	command  *exec.Cmd
+	logFile  string
+	launched time.Time
+	exited   chan struct{}
+}
+
+// Start launches a program, with its log in dir. The program inherits no
+// environment, so that no GOGC or ETCD_* variable changes what is compared.
+func Start(ctx context.Context, dir, program string, args ...string) (*Daemon, error) {
+	log, err := os.Create(filepath.Join(dir, filepath.Base(program)+".log"))
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	command := exec.CommandContext(ctx, program, args...)
+	command.Env = []string{"HOME=" + dir}
+	command.Stdout, command.Stderr = log, log
+	d := &Daemon{command: command, logFile: log.Name(), launched: time.Now(), exited: make(chan struct{})}
+	if err := command.Start(); err != nil {
+		return nil, err
+	}
+	go func() {
+		defer close(d.exited)
+		_ = command.Wait() // ProcessState has the outcome
+	}()
+	return d, nil
+}
+
+// Stop kills the program. Its data is thrown away, so a clean end would only cost time.
+func (d *Daemon) Stop() {
+	_ = d.command.Process.Kill() // fails if it has ended already
+	<-d.exited
+}
+
+// Await returns the time from the launch to the first 200 from a path. The CA
+// file of the configuration need not exist yet.
+func (d *Daemon) Await(ctx context.Context, config *rest.Config, path string) (time.Duration, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for {
+		_, err := Call(ctx, config, http.MethodGet, path, nil)
+		if err == nil {
+			return time.Since(d.launched), nil
+		}
+		select {
+		case <-d.exited:
+			return 0, fmt.Errorf("%s ended with %v:\n%s", d.command.Path, d.command.ProcessState, d.lastWords())
+		case <-ctx.Done():
+			return 0, fmt.Errorf("gave up waiting for %s: %w\n%s", d.command.Path, err, d.lastWords())
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
+}
+
+func (d *Daemon) lastWords() string {
+	log, err := os.ReadFile(d.logFile)
+	if err != nil {
+		return err.Error()
+	}
+	return string(log[max(0, len(log)-2000):])
+}
+
+// Usage is what programs have cost so far.
+type Usage struct {
+	CPU      time.Duration // user and system, in steps of [Tick]
+	Resident uint64        // bytes
+}
+
+// Tick is the resolution of [Usage.CPU] on Linux.
+const Tick = 10 * time.Millisecond
+
+// UsageOf adds up the usage of running programs.
+func UsageOf(ctx context.Context, daemons ...*Daemon) (Usage, error) {
+	var sum Usage
+	for _, d := range daemons {
+		p := process.Process{Pid: int32(d.command.Process.Pid)}
+		times, err := p.TimesWithContext(ctx)
+		if err != nil {
+			return Usage{}, fmt.Errorf("read the CPU time of %s: %w", d.command.Path, err)
+		}
+		memory, err := p.MemoryInfoWithContext(ctx)
+		if err != nil {
+			return Usage{}, fmt.Errorf("read the memory of %s: %w", d.command.Path, err)
+		}
+		sum.CPU += time.Duration((times.User + times.System) * float64(time.Second))
+		sum.Resident += memory.RSS
+	}
+	return sum, nil
+}
+
+// FreeAddresses returns distinct loopback addresses on which nothing listens.
+func FreeAddresses(count int) ([]string, error) {
+	addresses := make([]string, count)
+	for i := range addresses {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			return nil, err
+		}
+		defer listener.Close()
+		addresses[i] = listener.Addr().String()
+	}
+	return addresses, nil
+}
