@@ -65,7 +65,13 @@ func (s *Store) putOnce(ctx context.Context, key string, value []byte) ([]byte, 
 func (s *Store) swap(ctx context.Context, key string, version int64, operation clientv3.Op) (int64, bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, etcd.Timeout)
 	defer cancel()
-	unchanged := clientv3.Compare(clientv3.ModRevision(key), "=", max(version-s.offset, 0))
+	revision := version - s.offset
+	if version == 0 {
+		revision = 0
+	} else if revision <= 0 {
+		revision = -1 // a version from before the offset matches nothing, not even an absent key
+	}
+	unchanged := clientv3.Compare(clientv3.ModRevision(key), "=", revision)
 	response, err := s.etcd.Txn(ctx).If(unchanged).Then(operation).Commit()
 	if err != nil {
 		return 0, false, s.explain(err)

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/json"
@@ -33,31 +34,24 @@ func (s *Store) openFormat(ctx context.Context, config Config) error {
 	if err != nil {
 		return err
 	}
-	keyFile := config.EncryptionKeyFile
-	if keyFile == "" {
-		keyFile = filepath.Join(config.DataDir, "encryption.key")
-		if stored == nil {
+	keyFile := cmp.Or(config.EncryptionKeyFile, filepath.Join(config.DataDir, "encryption.key"))
+	if stored == nil {
+		if config.EncryptionKeyFile == "" {
 			if err := createKeyFile(keyFile); err != nil {
 				return fmt.Errorf("making the encryption key: %w", err)
 			}
 		}
+		if stored, err = s.createFormat(ctx, keyFile); err != nil {
+			return err
+		}
+	}
+	found, err := parseFormat(stored)
+	if err != nil {
+		return err
 	}
 	master, err := readKeyFile(keyFile)
 	if err != nil {
 		return err
-	}
-	if stored == nil {
-		if stored, err = s.createFormat(ctx, master); err != nil {
-			return err
-		}
-	}
-	var found format
-	if err := json.Unmarshal(stored, &found); err != nil {
-		return fmt.Errorf("%s in etcd is damaged: %w", formatKey, err)
-	}
-	if found.Version != envelope.Format {
-		return fmt.Errorf("the store has format %d and this build reads format %d; run the newer Garret that wrote it",
-			found.Version, envelope.Format)
 	}
 	s.offset = found.Offset
 	s.keys, err = envelope.NewKeyring(master, found.DataKeys)
@@ -68,7 +62,24 @@ func (s *Store) openFormat(ctx context.Context, config Config) error {
 	return err
 }
 
-func (s *Store) createFormat(ctx context.Context, master []byte) ([]byte, error) {
+func parseFormat(stored []byte) (format, error) {
+	var found format
+	err := json.Unmarshal(stored, &found)
+	switch {
+	case found.Version > envelope.Format: // whose other fields may not parse
+		return format{}, fmt.Errorf("the store has format %d and this build reads format %d; run the newer Garret that wrote it",
+			found.Version, envelope.Format)
+	case err != nil || found.Version != envelope.Format:
+		return format{}, fmt.Errorf("%s in etcd is damaged; restore etcd from a backup", formatKey)
+	}
+	return found, nil
+}
+
+func (s *Store) createFormat(ctx context.Context, keyFile string) ([]byte, error) {
+	master, err := readKeyFile(keyFile)
+	if err != nil {
+		return nil, err
+	}
 	dataKey, err := envelope.NewDataKey(master, 1)
 	if err != nil {
 		return nil, err

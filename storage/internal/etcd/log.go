@@ -30,8 +30,14 @@ func (c slogCore) Check(entry zapcore.Entry, checked *zapcore.CheckedEntry) *zap
 	return checked.AddCore(entry, c)
 }
 
+// tooEarly is what a new etcd says when it looks at its database before the
+// first commit. It looks again seconds later.
+const tooEarly failure = "failed to update storage version: cannot detect storage schema version: missing term information"
+
 func (c slogCore) Write(entry zapcore.Entry, fields []zapcore.Field) error {
-	c.logger.Error("etcd failed", "error", failureOf(entry, fields))
+	if cause := failureOf(entry, fields); cause != tooEarly {
+		c.logger.Error("etcd failed", "error", cause)
+	}
 	return nil
 }
 
