@@ -1,0 +1,133 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"net"
+	"slices"
+	"sync"
+	"testing"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+)
+
+func TestSyncSeesOtherReplicas(t *testing.T) {
+	t.Parallel()
+	site := externalSite(t)
+	writer, reader := site.open(t), site.open(t)
+	for range 50 {
+		want := put(t, writer.notes, "a", "text")
+		check(t, reader.Sync(bounded(t)))
+		if got := reader.notes.Get("a"); got != want {
+			t.Fatalf("got %v, want %v", got, want)
+		}
+	}
+}
+
+// A stranger's write raises etcd's revision and sends Garret no event.
+func TestEtcdSharedWithStrangers(t *testing.T) {
+	t.Parallel()
+	for name, reportsProgress := range map[string]bool{"current etcd": true, "old etcd": false} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			site := externalSite(t)
+			first := site.open(t)
+			start := first.Version()
+			written := put(t, first.notes, "a", "text")
+			first.close()
+			site.putRaw(t, map[string]string{"/other/a": "", objectsPrefix + "unknown/things/a": ""})
+			site.putRaw(t, map[string]string{"/other/b": ""})
+
+			store := site.open(t)
+			store.etcd.ReportsProgress = reportsProgress
+			replayed := readTo(t, cursorAt(t, store.notes, start), store.Version())
+			same(t, "replayed", replayed, []Change[note]{{Version: written.version, New: written}})
+
+			site.putRaw(t, map[string]string{"/other/c": ""})
+			_, revision := site.dump(t)
+			check(t, store.Sync(bounded(t)))
+			if store.Version() < revision {
+				t.Errorf("synced to %d, and etcd is at %d", store.Version(), revision)
+			}
+		})
+	}
+}
+
+func TestViewReloadsAfterMissingACompaction(t *testing.T) {
+	t.Parallel()
+	direct := externalSite(t)
+	writer := direct.open(t)
+	kept, changed, doomed := put(t, writer.notes, "kept", "1"), put(t, writer.notes, "changed", "1"), put(t, writer.notes, "doomed", "1")
+
+	cable := newCable(t, direct.Endpoints[0])
+	remote := *direct
+	remote.Endpoints, remote.Logger = []string{cable.Addr().String()}, slog.New(slog.DiscardHandler)
+	var observed []Change[note]
+	reader := remote.open(t, func(change Change[note]) { observed = append(observed, Change[note]{Old: change.Old, New: change.New}) })
+	cursor := cursorAt(t, reader.notes, reader.Version())
+	readTo(t, cursor, reader.Version())
+
+	plugIn := cable.unplug()
+	_, err := writer.notes.Delete(bounded(t), doomed.key, doomed.version)
+	check(t, err)
+	rewritten, added := put(t, writer.notes, "changed", "2"), put(t, writer.notes, "added", "2")
+	direct.raw(t, func(client *clientv3.Client) {
+		_, err := client.Compact(bounded(t), added.version)
+		check(t, err)
+	})
+	plugIn()
+
+	eventually(t, "the reader is back", func() bool { return reader.Sync(bounded(t)) == nil })
+	same(t, "the view", slices.Collect(reader.notes.Snapshot().All(Range{})), []note{added, rewritten, kept})
+	if _, _, err := cursor.Read(bounded(t)); !errors.Is(err, ErrBehind) {
+		t.Errorf("a cursor from before the gap: got %v, want ErrBehind", err)
+	}
+	reader.close()
+	same(t, "observed after loading", observed[3:], []Change[note]{{Old: doomed}, {New: added}, {Old: changed, New: rewritten}})
+}
+
+// cable relays connections to etcd, until it is unplugged.
+type cable struct {
+	net.Listener
+
+	mu   sync.Mutex // held while unplugged
+	open []net.Conn
+}
+
+func newCable(t *testing.T, target string) *cable {
+	t.Helper()
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	check(t, err)
+	c := &cable{Listener: listener}
+	t.Cleanup(func() { _ = c.Close() })
+	go func() {
+		for near, err := c.Accept(); err == nil; near, err = c.Accept() {
+			c.mu.Lock()
+			c.open = append(c.open, near)
+			c.mu.Unlock()
+			go relay(t.Context(), near, target)
+		}
+	}()
+	return c
+}
+
+func relay(ctx context.Context, near net.Conn, target string) {
+	defer near.Close()
+	far, err := new(net.Dialer).DialContext(ctx, "tcp", target)
+	if err != nil {
+		return
+	}
+	defer far.Close()
+	go func() { _, _ = io.Copy(near, far) }()
+	_, _ = io.Copy(far, near)
+}
+
+func (c *cable) unplug() (plugIn func()) {
+	c.mu.Lock()
+	for _, conn := range c.open {
+		_ = conn.Close()
+	}
+	return c.mu.Unlock
+}
