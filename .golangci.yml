@@ -81,28 +81,30 @@ linters:
             - &apierror github.com/garret-io/garret/server/internal/apierror
             - &schema github.com/garret-io/garret/server/internal/schema
             - &rpc github.com/garret-io/garret/server/internal/rpc
+            - &patch github.com/garret-io/garret/server/internal/patch
+            - &reconcile github.com/garret-io/garret/server/internal/reconcile
         guards:
           files:
             - "**/server/internal/{guard,authn,authz,audit}/**"
             - "!$test"
           list-mode: lax
           deny: *upwards
-          allow: [*guard, *authn, *authz, *audit, *resource, *kubejson, *validate, *apierror, *schema, *rpc]
+          allow: [*guard, *authn, *authz, *audit, *resource, *kubejson, *validate, *apierror, *schema, *rpc, *patch, *reconcile]
         engine:
           files:
-            - "**/server/internal/{kubejson,validate,apierror,schema,rpc}/**"
+            - "**/server/internal/{kubejson,validate,apierror,schema,rpc,reconcile}/**"
             - "!$test"
           list-mode: lax
           deny: *upwards
-          allow: [*resource, *kubejson, *validate, *apierror, *schema, *rpc]
+          allow: [*resource, *kubejson, *validate, *apierror, *schema, *rpc, *patch, *reconcile]
         # The one exception: applied manifests merge by the published schemas.
-        engine-resource:
+        engine-with-schemas:
           files:
-            - "**/server/internal/resource/**"
+            - "**/server/internal/{resource,patch}/**"
             - "!$test"
           list-mode: lax
           deny: *upwards
-          allow: [*resource, *kubejson, *validate, *apierror, *schema, *rpc, github.com/garret-io/garret/server/internal/openapi]
+          allow: [*resource, *kubejson, *validate, *apierror, *schema, *rpc, *patch, *reconcile, github.com/garret-io/garret/server/internal/openapi]
         storage:
           files:
             - "${config-path}/storage/**"
