@@ -27,7 +27,9 @@ type Endpoint struct {
 func (e *Endpoint) Admin() *Client { return e.As(e.AdminToken) }
 
 // As returns a client that sends a bearer token, or no credentials if it is empty.
-func (e *Endpoint) As(token string) *Client { return &Client{endpoint: e, token: token} }
+func (e *Endpoint) As(token string) *Client {
+	return &Client{endpoint: e, transport: e.Transport(), token: token}
+}
 
 // TLSConfig trusts the server and nothing else.
 func (e *Endpoint) TLSConfig() *tls.Config {
@@ -38,10 +40,12 @@ func (e *Endpoint) TLSConfig() *tls.Config {
 
 // Transport speaks HTTP/2 to the server, and neither asks for nor undoes compression.
 func (e *Endpoint) Transport() *http.Transport {
-	e.once.Do(func() {
-		e.transport = &http.Transport{TLSClientConfig: e.TLSConfig(), ForceAttemptHTTP2: true, DisableCompression: true}
-	})
+	e.once.Do(func() { e.transport = e.newTransport() })
 	return e.transport
+}
+
+func (e *Endpoint) newTransport() *http.Transport {
+	return &http.Transport{TLSClientConfig: e.TLSConfig(), ForceAttemptHTTP2: true, DisableCompression: true}
 }
 
 // disconnect keeps the next request off connections to a server that is gone.

@@ -2,12 +2,31 @@ package garrettest
 
 import (
 	"fmt"
+	"maps"
 	"strconv"
 	"strings"
 )
 
 // Object is any JSON object, as a client without Garret's types sees it.
 type Object map[string]any
+
+// Manifest returns the least object of a management kind.
+func Manifest(kind, name string) Object {
+	return Object{"apiVersion": "management.loft.sh/v1", "kind": kind}.With("metadata.name", name)
+}
+
+// With returns a copy that has a value at a dotted path of map keys.
+func (o Object) With(path string, value any) Object {
+	key, rest, nested := strings.Cut(path, ".")
+	if nested {
+		inner, _ := o[key].(map[string]any)
+		value = map[string]any(Object(inner).With(rest, value))
+	}
+	with := Object{}
+	maps.Copy(with, o)
+	with[key] = value
+	return with
+}
 
 // At returns the value at a dotted path, such as "spec.users.0", or nil.
 func (o Object) At(path string) any {

@@ -45,6 +45,7 @@ type Process struct {
 	*Endpoint
 
 	DataDir string
+	Wrapper []string // a command that prepares something, then becomes its arguments
 	Args    []string // what follows the binary's name
 	Env     []string
 	Logs    *Logs // both streams of the latest run
@@ -95,9 +96,10 @@ func (p *Process) Start(t testing.TB) {
 func (p *Process) Launch(t testing.TB) {
 	t.Helper()
 	p.Logs = captureLogs(t)
-	command, exited := exec.CommandContext(t.Context(), Binary(t), p.Args...), make(chan struct{})
+	words := slices.Concat(p.Wrapper, []string{Binary(t)}, p.Args)
+	command, exited := exec.CommandContext(t.Context(), words[0], words[1:]...), make(chan struct{})
 	command.Dir = t.TempDir()
-	command.Env = append([]string{"HOME=" + command.Dir, "GORACE=halt_on_error=1 atexit_sleep_ms=0"}, p.Env...)
+	command.Env = append([]string{"HOME=" + command.Dir, "PATH=" + os.Getenv("PATH"), "GORACE=halt_on_error=1 atexit_sleep_ms=0"}, p.Env...)
 	command.Stdout, command.Stderr = p.Logs, p.Logs
 	if err := command.Start(); err != nil {
 		t.Fatal(err)
@@ -110,12 +112,18 @@ func (p *Process) Launch(t testing.TB) {
 	p.command, p.exited = command, exited
 }
 
-// Stop sends a signal, and then does what [Process.Wait] does.
-func (p *Process) Stop(t testing.TB, signal os.Signal) int {
+// Signal sends a signal without waiting for its effect.
+func (p *Process) Signal(t testing.TB, signal os.Signal) {
 	t.Helper()
 	if err := p.command.Process.Signal(signal); err != nil {
 		t.Fatal(err)
 	}
+}
+
+// Stop sends a signal, and then does what [Process.Wait] does.
+func (p *Process) Stop(t testing.TB, signal os.Signal) int {
+	t.Helper()
+	p.Signal(t, signal)
 	defer p.disconnect()
 	return p.Wait(t)
 }

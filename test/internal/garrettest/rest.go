@@ -20,10 +20,24 @@ const Management = "/apis/management.loft.sh/v1/"
 
 // Client calls a server with one token. It is safe for concurrent use.
 type Client struct {
-	endpoint *Endpoint
-	token    string
-	header   http.Header
+	endpoint  *Endpoint
+	transport *http.Transport
+	token     string
+	header    http.Header
 }
+
+// WithTransport returns a client with connections of its own, made by an edited
+// copy of [Endpoint.Transport].
+func (c *Client) WithTransport(t testing.TB, edit func(*http.Transport)) *Client {
+	with := *c
+	with.transport = c.endpoint.newTransport()
+	edit(with.transport)
+	t.Cleanup(with.transport.CloseIdleConnections)
+	return &with
+}
+
+// HTTP1 is an edit for [Client.WithTransport].
+func HTTP1(transport *http.Transport) { transport.ForceAttemptHTTP2 = false }
 
 // WithHeader returns a client whose REST requests also carry a header.
 func (c *Client) WithHeader(name, value string) *Client {
@@ -117,7 +131,7 @@ func (c *Client) Open(ctx context.Context, method, path string, body any) (*http
 		request.Header.Set("Authorization", "Bearer "+c.token)
 	}
 	maps.Copy(request.Header, c.header)
-	return c.endpoint.Transport().RoundTrip(request)
+	return c.transport.RoundTrip(request)
 }
 
 func bodyReader(body any) (io.Reader, error) {
