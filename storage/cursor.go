@@ -16,7 +16,8 @@ import (
 type Cursor[T any] struct {
 	collection *Collection[T]
 	version    int64
-	live       bool // it has caught up with memory
+	live       bool // it has reached the history in memory
+	caughtUp   bool
 	batch      []Change[T]
 }
 
@@ -34,6 +35,9 @@ func (c *Collection[T]) Cursor(after int64) (*Cursor[T], error) {
 // Version returns the version up to which every change has been read.
 func (c *Cursor[T]) Version() int64 { return c.version }
 
+// CaughtUp reports whether the last read took all the changes that there were.
+func (c *Cursor[T]) CaughtUp() bool { return c.caughtUp }
+
 var ready = func() chan struct{} {
 	closed := make(chan struct{})
 	close(closed)
@@ -46,6 +50,7 @@ func (c *Cursor[T]) Read(ctx context.Context) ([]Change[T], <-chan struct{}, err
 	clear(c.batch)
 	c.batch = c.batch[:0]
 	more, floor := c.readMemory()
+	c.caughtUp = more != nil && more != ready
 	switch {
 	case more != nil:
 		c.live = true

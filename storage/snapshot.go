@@ -5,6 +5,8 @@ import (
 	"iter"
 	"slices"
 	"sort"
+
+	"github.com/tidwall/btree"
 )
 
 // Snapshot is a collection at one version. It never changes.
@@ -87,10 +89,20 @@ func (s Snapshot[T]) Find(keys Range, terms ...string) iter.Seq[T] {
 }
 
 // Count returns the number of values in a range, without visiting them.
-func (s Snapshot[T]) Count(keys Range) int {
+func (s Snapshot[T]) Count(keys Range) int { return count(s.tree.entries, keys) }
+
+// CountTerms returns at most how many values have any of the terms, without visiting them.
+func (s Snapshot[T]) CountTerms(terms []string) (sum int) {
+	for _, term := range terms {
+		sum += count(s.tree.index, Range{Prefix: term + termEnd})
+	}
+	return sum
+}
+
+func count[V any](ordered *btree.Map[string, V], keys Range) int {
 	rank := func(key string) int {
-		return sort.Search(s.Len(), func(i int) bool {
-			found, _, _ := s.tree.entries.GetAt(i)
+		return sort.Search(ordered.Len(), func(i int) bool {
+			found, _, _ := ordered.GetAt(i)
 			return found >= key
 		})
 	}

@@ -69,3 +69,12 @@ func ParsePath(root protoreflect.MessageDescriptor, dotted string) (Path, error)
 	}
 	return path, nil
 }
+
+// Text returns the scalar at the end of a path that passes through no list or map.
+func (p Path) Text(root protoreflect.Message) string {
+	value := protoreflect.ValueOfMessage(root)
+	for _, field := range p {
+		value = value.Message().Get(field)
+	}
+	return value.String()
+}

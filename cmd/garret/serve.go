@@ -1,0 +1,110 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/garret-io/garret/server"
+)
+
+func serveCommand() *cobra.Command {
+	var config server.Config
+	var logFormat, logLevel string
+	command := &cobra.Command{
+		Use:     "serve",
+		Short:   "Run the server",
+		Long:    "Run the server.\n\nEvery flag is also a variable: --data-dir is GARRET_DATA_DIR.",
+		Args:    cobra.NoArgs,
+		PreRunE: flagsFromEnvironment,
+		RunE: func(command *cobra.Command, _ []string) (err error) {
+			if config.Logger, err = newLogger(command.ErrOrStderr(), logFormat, logLevel); err != nil {
+				return err
+			}
+			return serve(command, config)
+		},
+	}
+	flags := command.Flags()
+	storageFlags(flags, &config)
+	flags.StringVar(&config.Listen, "listen", server.DefaultListen, "`HOST:PORT` for gRPC and REST")
+	flags.StringVar(&config.ExternalURL, "external-url", "", "`URL` at which clients reach the server (default from --listen)")
+	flags.StringVar(&config.TLSCertFile, "tls-cert-file", "", "PEM `file` with the serving certificate (default: one from Garret's own CA)")
+	flags.StringVar(&config.TLSKeyFile, "tls-key-file", "", "PEM `file` with its key")
+	flags.StringVar(&logFormat, "log-format", "text", "text or json")
+	flags.StringVar(&logLevel, "log-level", "info", "debug, info, warn or error")
+	return command
+}
+
+// storageFlags are the flags that say where Garret's data lie.
+func storageFlags(flags *pflag.FlagSet, config *server.Config) {
+	flags.StringVar(&config.DataDir, "data-dir", ".garret", "`folder` for the embedded etcd, the key file, ca.crt and admin.kubeconfig")
+	flags.StringVar(&config.EncryptionKeyFile, "encryption-key-file", "", "`file` with 32 random bytes in base64 (default: one made in the data folder)")
+	flags.StringSliceVar(&config.EtcdEndpoints, "etcd-endpoints", nil, "`URLs` of an external etcd, to use in place of the embedded one")
+	flags.StringVar(&config.EtcdCAFile, "etcd-ca-file", "", "PEM `file` with the CA of the external etcd")
+	flags.StringVar(&config.EtcdCertFile, "etcd-cert-file", "", "PEM `file` with a client certificate for it")
+	flags.StringVar(&config.EtcdKeyFile, "etcd-key-file", "", "PEM `file` with that certificate's key")
+}
+
+func serve(command *cobra.Command, config server.Config) error {
+	running, err := server.Start(command.Context(), config)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(command.OutOrStdout(), "Garret is serving at %s\n", running.URL())
+	if kubeconfig := filepath.Join(config.DataDir, "admin.kubeconfig"); exists(kubeconfig) {
+		fmt.Fprintf(command.OutOrStdout(), "Try: kubectl --kubeconfig %s get users\n", shellWord(kubeconfig))
+	}
+	select {
+	case <-command.Context().Done():
+	case err = <-running.Failed():
+	}
+	return errors.Join(err, running.Shutdown())
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// shellWord quotes a word, if it needs that to be pasted into a shell.
+func shellWord(word string) string {
+	if !strings.ContainsAny(word, " \t\n'\"\\$`!&|;<>()*?[]{}#~") {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+// flagsFromEnvironment fills each flag that was not given from its GARRET_ variable.
+func flagsFromEnvironment(command *cobra.Command, _ []string) (err error) {
+	command.Flags().VisitAll(func(flag *pflag.Flag) {
+		name := "GARRET_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		if value := os.Getenv(name); value != "" && !flag.Changed {
+			if bad := flag.Value.Set(value); bad != nil {
+				err = errors.Join(err, fmt.Errorf("%s: %w", name, bad))
+			}
+		}
+	})
+	return err
+}
+
+func newLogger(w io.Writer, format, levelName string) (*slog.Logger, error) {
+	var level slog.Level
+	if level.UnmarshalText([]byte(levelName)) != nil {
+		return nil, fmt.Errorf("--log-level must be debug, info, warn or error, not %q", levelName)
+	}
+	options := &slog.HandlerOptions{Level: level}
+	switch format {
+	case "text":
+		return slog.New(slog.NewTextHandler(w, options)), nil
+	case "json":
+		return slog.New(slog.NewJSONHandler(w, options)), nil
+	}
+	return nil, fmt.Errorf("--log-format must be text or json, not %q", format)
+}

@@ -1,0 +1,87 @@
+package server
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/url"
+	"os"
+	"strings"
+
+	"k8s.io/utils/clock"
+)
+
+// DefaultListen is the address of a server that is given none.
+const DefaultListen = "127.0.0.1:8443"
+
+// Config says how to run a server. Only DataDir is required.
+type Config struct {
+	// DataDir holds the embedded etcd, the default key file, ca.crt and admin.kubeconfig.
+	DataDir string
+	// Listen is the one TLS port, as HOST:PORT. Port 0 picks a free one.
+	Listen string
+	// ExternalURL is where clients reach the server, if that is not Listen.
+	ExternalURL string
+	// TLSCertFile and TLSKeyFile replace the certificate that Garret issues itself.
+	TLSCertFile, TLSKeyFile string
+
+	// EncryptionKeyFile holds 32 bytes in base64. By default it is made in DataDir.
+	EncryptionKeyFile string
+	// EtcdEndpoints name an external etcd to use in place of the embedded one.
+	EtcdEndpoints []string
+	// EtcdCAFile, EtcdCertFile and EtcdKeyFile secure the connection to it.
+	EtcdCAFile, EtcdCertFile, EtcdKeyFile string
+
+	// Logger defaults to [slog.Default].
+	Logger *slog.Logger
+	// Clock defaults to real time.
+	Clock clock.WithTickerAndDelayedExecution
+}
+
+func (c Config) complete() (Config, error) {
+	c.Listen = cmp.Or(c.Listen, DefaultListen)
+	c.ExternalURL = strings.TrimSuffix(c.ExternalURL, "/")
+	c.Logger = cmp.Or(c.Logger, slog.Default())
+	if c.Clock == nil {
+		c.Clock = clock.RealClock{}
+	}
+	external, err := url.Parse(c.ExternalURL)
+	switch {
+	case c.DataDir == "":
+		return c, errors.New("--data-dir must name a folder")
+	case (c.TLSCertFile == "") != (c.TLSKeyFile == ""):
+		return c, errors.New("--tls-cert-file and --tls-key-file must be given together")
+	case c.ExternalURL != "" && (err != nil || external.Hostname() == "" || c.ExternalURL != "https://"+external.Host):
+		return c, errors.New("--external-url must be https://HOST or https://HOST:PORT, with no path")
+	}
+	return c, nil
+}
+
+// addresses returns the URL that clients should use, and every name by which they may reach the port.
+func (c Config) addresses(bound net.Addr) (publicURL string, hosts []string, err error) {
+	host, _, _ := net.SplitHostPort(c.Listen) // listening has checked both
+	_, port, _ := net.SplitHostPort(bound.String())
+	hosts = []string{"localhost", "127.0.0.1", "::1", host}
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+		if hosts[len(hosts)-1], err = os.Hostname(); err != nil {
+			return "", nil, fmt.Errorf("finding this machine's name: %w", err)
+		}
+		interfaces, err := net.InterfaceAddrs()
+		if err != nil {
+			return "", nil, fmt.Errorf("finding this machine's addresses: %w", err)
+		}
+		for _, address := range interfaces {
+			if network, ok := address.(*net.IPNet); ok {
+				hosts = append(hosts, network.IP.String())
+			}
+		}
+	}
+	public, err := url.Parse(cmp.Or(c.ExternalURL, "https://"+net.JoinHostPort(host, port)))
+	if err != nil {
+		return "", nil, err
+	}
+	return public.String(), append(hosts, public.Hostname()), nil
+}

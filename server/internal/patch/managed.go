@@ -1,0 +1,151 @@
+package patch
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"google.golang.org/protobuf/reflect/protoreflect"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/managedfields"
+
+	"github.com/garret-io/garret/server/internal/apierror"
+	"github.com/garret-io/garret/server/internal/kubejson"
+	"github.com/garret-io/garret/server/internal/openapi"
+	"github.com/garret-io/garret/server/internal/schema"
+)
+
+// Apply merges a manifest into an object's JSON, which is nil if there is no
+// object yet. The result's managed fields are complete.
+func (p *Patch) Apply(live []byte, manager string, force bool) (schema.Object, error) {
+	// The library would find these faults too, but quote the values.
+	result := fresh(p.blank)
+	if unknown, err := kubejson.Unmarshal(p.data, result); err != nil {
+		return nil, apierror.Undecodable("the manifest", err)
+	} else if len(unknown) > 0 {
+		return nil, apierror.BadRequest("the manifest cannot be applied: %s", strings.Join(unknown, ", "))
+	}
+	manifest, err := loosen(p.kind, p.data)
+	if err != nil {
+		return nil, p.malformed(err)
+	}
+	if manifest.GroupVersionKind() != p.kind.GroupVersionKind() {
+		return nil, apierror.BadRequest("the manifest must have apiVersion %s and kind %s", p.kind.APIVersion, p.kind.Name)
+	}
+	current, fields, err := prepare(p.kind, live)
+	if err != nil {
+		return nil, err
+	}
+	merged, err := fields.Apply(current, manifest, manager, force)
+	if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok {
+		return nil, refusal
+	} else if err != nil {
+		return nil, p.malformed(err)
+	}
+	return result, tighten(merged, result)
+}
+
+// Track gives a manager the fields in which next differs from an object's JSON,
+// which is nil if there is no object yet.
+func Track(live []byte, next schema.Object, manager string) error {
+	kind := schema.KindOf(next.ProtoReflect().Descriptor())
+	if live == nil && trackCreation(kind, next, manager) {
+		return nil
+	}
+	return trackChange(kind, live, next, manager)
+}
+
+func trackChange(kind *schema.Kind, live []byte, next schema.Object, manager string) error {
+	current, fields, err := prepare(kind, live)
+	if err != nil {
+		return err
+	}
+	changed, err := loosen(kind, kubejson.Marshal(next))
+	if err != nil {
+		return err
+	}
+	tracked, err := fields.Update(current, changed, manager)
+	if err != nil { // its text may quote secrets
+		return fmt.Errorf("the managed fields of a %s cannot be updated", kind.Name)
+	}
+	whole := fresh(next)
+	if err := tighten(tracked, whole); err != nil {
+		return err
+	}
+	next.GetMetadata().ManagedFields = whole.GetMetadata().GetManagedFields()
+	return nil
+}
+
+func prepare(kind *schema.Kind, live []byte) (*unstructured.Unstructured, *managedfields.FieldManager, error) {
+	current, err := loosen(kind, live)
+	if err != nil {
+		return nil, nil, err
+	}
+	fields, err := fieldManagers(kind.Descriptor)()
+	return current, fields, err
+}
+
+// loosen turns JSON into what the library works on. Status has no manager.
+func loosen(kind *schema.Kind, data []byte) (*unstructured.Unstructured, error) {
+	object := &unstructured.Unstructured{}
+	if data == nil {
+		object.SetGroupVersionKind(kind.GroupVersionKind())
+		return object, nil
+	}
+	err := json.Unmarshal(data, &object.Object)
+	delete(object.Object, "status")
+	return object, err
+}
+
+func tighten(object runtime.Object, into schema.Object) error {
+	data, err := json.Marshal(object)
+	if err != nil {
+		return err
+	}
+	if _, err := kubejson.Unmarshal(data, into); err != nil {
+		return apierror.Undecodable("the resulting object", err)
+	}
+	return nil
+}
+
+var fieldManagers = schema.Memoize(func(message protoreflect.MessageDescriptor) func() (*managedfields.FieldManager, error) {
+	return sync.OnceValues(func() (*managedfields.FieldManager, error) {
+		kind := schema.KindOf(message).GroupVersionKind()
+		types, err := managedfields.NewTypeConverter(openapi.Schemas(message), false)
+		if err != nil {
+			return nil, fmt.Errorf("reading the schema of %s: %w", kind.Kind, err)
+		}
+		only := oneVersion{kind}
+		return managedfields.NewDefaultCRDFieldManager(types, only, only, only, kind, kind.GroupVersion(), "", nil)
+	})
+})
+
+// oneVersion is the scheme of a kind that has a single version and no defaults.
+type oneVersion struct{ kind kubeschema.GroupVersionKind }
+
+func (oneVersion) Default(runtime.Object) {}
+
+func (oneVersion) New(kind kubeschema.GroupVersionKind) (runtime.Object, error) {
+	object := &unstructured.Unstructured{}
+	object.SetGroupVersionKind(kind)
+	return object, nil
+}
+
+// ConvertToVersion makes the library drop the entries of any other version.
+func (o oneVersion) ConvertToVersion(in runtime.Object, target runtime.GroupVersioner) (runtime.Object, error) {
+	if wanted, _ := target.KindForGroupVersionKinds([]kubeschema.GroupVersionKind{o.kind}); wanted != o.kind {
+		return nil, runtime.NewNotRegisteredErrForKind("garret", wanted)
+	}
+	return in, nil
+}
+
+func (oneVersion) Convert(_, _, _ any) error { return errors.ErrUnsupported }
+
+func (oneVersion) ConvertFieldLabel(kubeschema.GroupVersionKind, string, string) (string, string, error) {
+	return "", "", errors.ErrUnsupported
+}

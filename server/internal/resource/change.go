@@ -1,0 +1,128 @@
+package resource
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/rand"
+
+	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
+	"github.com/garret-io/garret/server/internal/apierror"
+	"github.com/garret-io/garret/server/internal/patch"
+	"github.com/garret-io/garret/server/internal/rpc"
+	"github.com/garret-io/garret/server/internal/schema"
+)
+
+var errGone = errors.New("the manifest has a UID or a version, but no such object exists")
+
+func (k *Kind) create(ctx context.Context, object schema.Object, options writeOptions) (*Object, error) {
+	const tries, maxPrefix, suffix = 8, 58, 5 // a generated name fits a DNS label
+	meta := metaOf(object)
+	if meta.GetResourceVersion() != "" {
+		return nil, apierror.BadRequest("a new object must have no metadata.resourceVersion; remove it, or update the existing object")
+	}
+	name, prefix := meta.GetName(), meta.GetGenerateName()
+	generated := name == "" && prefix != ""
+	for try := 1; ; try++ {
+		if generated {
+			name = prefix[:min(len(prefix), maxPrefix)] + rand.String(suffix)
+		}
+		created, err := k.transact(ctx, k.key(meta.GetNamespace(), name), options, func(a *attempt) (*Object, error) {
+			if a.Old != nil {
+				return nil, apierrors.NewAlreadyExists(k.GroupResource(), name)
+			}
+			next := proto.CloneOf(object)
+			next.GetMetadata().Name = name
+			return a.save(ctx, next)
+		})
+		if !generated || try == tries || !apierrors.IsAlreadyExists(err) {
+			return created, err
+		}
+	}
+}
+
+func (k *Kind) update(ctx context.Context, object schema.Object, options writeOptions) (*Object, error) {
+	meta := metaOf(object)
+	return k.transact(ctx, k.key(meta.GetNamespace(), meta.GetName()), options, func(a *attempt) (*Object, error) {
+		if err := a.require(schema.VerbUpdate, meta.GetName()); err != nil {
+			return nil, err
+		}
+		return a.save(ctx, proto.CloneOf(object))
+	})
+}
+
+func (k *Kind) patch(ctx context.Context, request *commonv1.PatchRequest) (*Object, error) {
+	change, err := patch.Parse(k.blank, request.GetPatch().GetContentType(), request.GetPatch().GetData())
+	if err != nil {
+		return nil, err
+	}
+	faults := metavalidation.ValidatePatchOptions(
+		&metav1.PatchOptions{DryRun: request.GetDryRun(), FieldManager: request.GetFieldManager(), Force: request.Force}, change.Type)
+	if err := rpc.InvalidOptions("PatchOptions", faults); err != nil {
+		return nil, err
+	}
+	options := optionsOf(ctx, request)
+	options.applied = change.Type == types.ApplyYAMLPatchType
+	return k.transact(ctx, k.key(request.GetNamespace(), request.GetName()), options, func(a *attempt) (*Object, error) {
+		next, strays, err := a.patched(change, request)
+		if err != nil {
+			return nil, err
+		}
+		if err := rpc.JudgeStrays(ctx, request.GetFieldValidation(), slices.Concat(change.Strays, strays)); err != nil {
+			return nil, err
+		}
+		if err := k.place(next, request.GetNamespace(), request.GetName()); err != nil {
+			return nil, err
+		}
+		if meta := next.GetMetadata(); a.Old == nil && meta.GetUid()+meta.GetResourceVersion() != "" {
+			return nil, apierrors.NewConflict(k.GroupResource(), request.GetName(), errGone)
+		}
+		rpc.CallOf(ctx).Created = a.Old == nil
+		return a.save(ctx, next)
+	})
+}
+
+func (a *attempt) patched(change *patch.Patch, request *commonv1.PatchRequest) (schema.Object, []string, error) {
+	if a.Old != nil || !a.applied {
+		if err := a.require(schema.VerbPatch, request.GetName()); err != nil {
+			return nil, nil, err
+		}
+	}
+	var live []byte
+	if a.Old != nil {
+		live = a.Old.For(Editor).JSON()
+	}
+	if a.applied {
+		next, err := change.Apply(live, a.manager, request.GetForce())
+		return next, nil, err
+	}
+	// Its test and copy operations read the object.
+	if change.Type == types.JSONPatchType && a.Kind.secrecy != commonv1.Secrecy_SECRECY_UNSPECIFIED {
+		if err := a.access.Allow(schema.VerbGet, a.Old); err != nil {
+			return nil, nil, err
+		}
+	}
+	return change.Edit(request.GetName(), live)
+}
+
+// place makes an object agree with the namespace and the name in its request, where that has them.
+func (k *Kind) place(object schema.Object, namespace, name string) error {
+	meta := metaOf(object)
+	switch {
+	case name != "" && name != meta.GetName():
+		return apierror.BadRequest("the object's name %q is not the name %q in the request", meta.GetName(), name)
+	case !k.GetNamespaced():
+		meta.Namespace = ""
+	case meta.GetNamespace() == "":
+		meta.Namespace = namespace
+	case namespace != "" && namespace != meta.GetNamespace():
+		return apierror.BadRequest("the object's namespace %q is not the namespace %q in the request", meta.GetNamespace(), namespace)
+	}
+	return nil
+}

@@ -1,0 +1,66 @@
+// Package resource serves Kubernetes' standard verbs, once, for every stored kind.
+//
+// A kind is a proto file and a call of [Declare]. The engine binds get, list,
+// watch, create, update, patch, delete and deletecollection to whichever of
+// them the kind's service has.
+//
+// Every write is a function of the current object, run again if another write
+// comes first. One that changes nothing stores nothing. Reads come from
+// storage's view, and hand out shared, immutable [Object] values.
+//
+// The engine trusts nobody by default: each request needs an [Access] in its
+// context, which the guards put there.
+package resource
+
+import (
+	"context"
+	"log/slog"
+
+	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/clock"
+
+	"github.com/garret-io/garret/server/internal/reconcile"
+	"github.com/garret-io/garret/server/internal/rpc"
+	"github.com/garret-io/garret/storage"
+)
+
+// Engine holds the kinds of one server.
+type Engine struct {
+	Store *storage.Store
+	Clock clock.WithTickerAndDelayedExecution
+
+	kinds   []*Kind
+	garbage *reconcile.Queue[reference]
+}
+
+// New returns an engine without kinds, on a store that has not started.
+func New(store *storage.Store, clock clock.WithTickerAndDelayedExecution) *Engine {
+	engine := &Engine{Store: store, Clock: clock}
+	engine.garbage = reconcile.NewQueue("collecting dependents", engine.collect)
+	return engine
+}
+
+// Run does the engine's background work until the context ends.
+func (e *Engine) Run(ctx context.Context, logger *slog.Logger) { e.garbage.Run(AsServer(ctx), logger) }
+
+// Kinds returns the kinds in the order of their declaration.
+func (e *Engine) Kinds() []*Kind { return e.kinds }
+
+// Kind returns the kind of a resource, or nil if the engine stores no such thing.
+func (e *Engine) Kind(resource kubeschema.GroupResource) *Kind {
+	for _, kind := range e.kinds {
+		if kind.GroupResource() == resource {
+			return kind
+		}
+	}
+	return nil
+}
+
+// Services returns the service of each kind.
+func (e *Engine) Services() []*rpc.Service {
+	services := make([]*rpc.Service, len(e.kinds))
+	for i, kind := range e.kinds {
+		services[i] = kind.Service
+	}
+	return services
+}

@@ -1,0 +1,115 @@
+package resource
+
+import (
+	"strconv"
+	"sync"
+	"sync/atomic"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
+	"github.com/garret-io/garret/server/internal/kubejson"
+	"github.com/garret-io/garret/server/internal/schema"
+	"github.com/garret-io/garret/storage"
+)
+
+// Object is one version of one object. All readers share it, so nobody may
+// change it. Whatever is derived from it is derived once.
+type Object struct {
+	Kind    *Kind
+	Message schema.Object
+	Version int64
+	Author  storage.Author
+
+	key  string
+	size int // in storage
+
+	encode   sync.Once
+	json     []byte
+	redacted [commonv1.Secrecy_SECRECY_WRITE_ONLY]atomic.Pointer[Object] // by the secrecy that they keep
+	departed atomic.Pointer[Object]
+}
+
+// ProtoReflect lets an object stand for its message in a reply.
+func (o *Object) ProtoReflect() protoreflect.Message { return o.Message.ProtoReflect() }
+
+// Meta returns the object's metadata.
+func (o *Object) Meta() *commonv1.ObjectMeta { return o.Message.GetMetadata() }
+
+// JSON returns the object's Kubernetes JSON.
+func (o *Object) JSON() []byte {
+	o.encode.Do(func() { o.json = kubejson.Marshal(o.Message) })
+	return o.json
+}
+
+// For returns the object without the secrets that are above a clearance.
+func (o *Object) For(clearance Clearance) *Object {
+	allowed := commonv1.Secrecy(max(clearance, Public))
+	if allowed >= o.Kind.secrecy {
+		return o
+	}
+	return derive(&o.redacted[allowed], func() *Object { return o.with(schema.Redact(o.Message, allowed), o.Version) })
+}
+
+// leavingAt returns the object as a DELETED event shows it: with the version
+// of the write that removed it from the watcher's sight.
+func (o *Object) leavingAt(version int64) *Object {
+	return derive(&o.departed, func() *Object {
+		message := proto.CloneOf(o.Message)
+		message.GetMetadata().ResourceVersion = formatVersion(version)
+		return o.with(message, version)
+	})
+}
+
+func (o *Object) with(message schema.Object, version int64) *Object {
+	return &Object{Kind: o.Kind, Message: message, Version: version, Author: o.Author, key: o.key, size: o.size}
+}
+
+func derive(cache *atomic.Pointer[Object], build func() *Object) *Object {
+	if cache.Load() == nil {
+		cache.CompareAndSwap(nil, build())
+	}
+	return cache.Load()
+}
+
+// messageOrNil and jsonOrNil serve writes, for which nil means that there is no object yet.
+func (o *Object) messageOrNil() schema.Object {
+	if o == nil {
+		return nil
+	}
+	return o.Message
+}
+
+func (o *Object) jsonOrNil() []byte {
+	if o == nil {
+		return nil
+	}
+	return o.JSON()
+}
+
+func (k *Kind) decode(record storage.Record) (*Object, error) {
+	message := k.fresh()
+	if err := proto.Unmarshal(record.Data, message); err != nil {
+		return nil, err
+	}
+	return k.objectOf(record, message), nil
+}
+
+func (k *Kind) objectOf(record storage.Record, message schema.Object) *Object {
+	if record.Version != 0 {
+		metaOf(message).ResourceVersion = formatVersion(record.Version)
+	}
+	return &Object{Kind: k, Message: message, Version: record.Version, Author: record.Author, key: record.Key, size: len(record.Data)}
+}
+
+// metaOf returns a message's metadata, which it adds if there is none.
+func metaOf(object schema.Object) *commonv1.ObjectMeta {
+	if object.GetMetadata() == nil {
+		message := object.ProtoReflect()
+		message.Mutable(message.Descriptor().Fields().ByName("metadata"))
+	}
+	return object.GetMetadata()
+}
+
+func formatVersion(version int64) string { return strconv.FormatInt(version, 10) }

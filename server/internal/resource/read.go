@@ -1,0 +1,147 @@
+package resource
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"strconv"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
+	listvalidation "k8s.io/apimachinery/pkg/apis/meta/internalversion/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
+	"github.com/garret-io/garret/server/internal/apierror"
+	"github.com/garret-io/garret/server/internal/rpc"
+	"github.com/garret-io/garret/server/internal/schema"
+	"github.com/garret-io/garret/storage"
+)
+
+// maxPageBytes leaves room for a page's metadata within the 4 MiB that stock gRPC clients accept.
+const maxPageBytes = 4<<20 - 4<<10
+
+func (k *Kind) get(ctx context.Context, request *commonv1.GetRequest) (*Object, error) {
+	access, err := accessOf(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := k.reachedVersion(request.GetResourceVersion()); err != nil {
+		return nil, err
+	}
+	object := k.Lookup(request.GetNamespace(), request.GetName())
+	if object == nil {
+		return nil, apierrors.NewNotFound(k.GroupResource(), request.GetName())
+	}
+	return object, access.Allow(schema.VerbGet, object)
+}
+
+func (k *Kind) list(ctx context.Context, request *commonv1.ListRequest) (*List, error) {
+	chosen, err := k.selection(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	from, err := k.positionOf(request)
+	if err != nil {
+		return nil, err
+	}
+	snapshot := k.objects.Snapshot()
+	if from.Version != 0 && from.Version != snapshot.Version {
+		if snapshot, err = k.objects.SnapshotAt(ctx, from.Version); err != nil {
+			return nil, explainHistory(err, from.Version)
+		}
+	}
+	page := &List{Kind: k.Kind, Meta: &commonv1.ListMeta{ResourceVersion: formatVersion(snapshot.Version)}}
+	const overhead = 32 // an item's version and framing
+	bounded, size := rpc.CallOf(ctx).GRPC, 0
+	for object := range chosen.within(snapshot, from.Start) {
+		size += object.size + overhead
+		if count := int64(len(page.Items)); count > 0 && (count == request.GetLimit() || bounded && size > maxPageBytes) {
+			next := position{Version: snapshot.Version, Start: page.Items[count-1].key + "\x00"}
+			page.Meta.ContinueToken = next.token()
+			if chosen.isWhole() {
+				page.Meta.RemainingItemCount = new(int64(snapshot.Count(storage.Range{Prefix: chosen.prefix, Start: next.Start})))
+			}
+			break
+		}
+		page.Items = append(page.Items, object)
+	}
+	return page, nil
+}
+
+// position is where a page begins. As a token it grants nothing, since every page is filtered anew.
+type position struct {
+	Version int64  `json:"version"` // 0 means now
+	Start   string `json:"start"`
+}
+
+func (p position) token() string {
+	encoded, _ := json.Marshal(p) //nolint:errchkjson // a number and a string
+	return base64.RawURLEncoding.EncodeToString(encoded)
+}
+
+func (k *Kind) positionOf(request *commonv1.ListRequest) (from position, err error) {
+	match := metav1.ResourceVersionMatch(request.GetResourceVersionMatch())
+	if err := validateListOptions(internalversion.ListOptions{
+		ResourceVersion: request.GetResourceVersion(), ResourceVersionMatch: match, Continue: request.GetContinueToken(),
+	}); err != nil {
+		return from, err
+	}
+	version, err := k.reachedVersion(request.GetResourceVersion())
+	switch token := request.GetContinueToken(); {
+	case err != nil:
+		return from, err
+	case token != "" && version != 0:
+		return from, apierror.BadRequest("a continue token has its own version; leave resourceVersion out")
+	case token != "":
+		decoded, err := base64.RawURLEncoding.DecodeString(token)
+		if err != nil || json.Unmarshal(decoded, &from) != nil || from.Version <= 0 {
+			return from, apierror.BadRequest("the continue token is not one that this server gave out")
+		}
+	case match == metav1.ResourceVersionMatchExact, match == "" && request.GetLimit() > 0:
+		from.Version = version
+	}
+	return from, nil
+}
+
+func validateListOptions(options internalversion.ListOptions) error {
+	const watchListEnabled = true
+	return rpc.InvalidOptions("ListOptions", listvalidation.ValidateListOptions(&options, watchListEnabled))
+}
+
+// parseVersion returns 0 for a request that names no version.
+func parseVersion(text string) (int64, error) {
+	if text == "" {
+		return 0, nil
+	}
+	version, err := strconv.ParseUint(text, 10, 63)
+	if err != nil {
+		return 0, apierror.BadRequest("resourceVersion %q is not one that this server gave out", text)
+	}
+	return int64(version), nil
+}
+
+// reachedVersion needs no wait: the guards have brought the view up to every acknowledged write.
+func (k *Kind) reachedVersion(text string) (int64, error) {
+	version, err := parseVersion(text)
+	if current := k.engine.Store.Version(); err == nil && version > current {
+		// client-go lists anew when it finds this cause.
+		tooLarge := apierrors.NewTimeoutError("Too large resource version: "+text+", current: "+formatVersion(current), 0)
+		tooLarge.ErrStatus.Details.Causes = []metav1.StatusCause{{Type: metav1.CauseTypeResourceVersionTooLarge, Message: "Too large resource version"}}
+		return 0, tooLarge
+	}
+	return version, err
+}
+
+func explainHistory(err error, version int64) error {
+	switch {
+	case errors.Is(err, storage.ErrExpired):
+		return apierrors.NewResourceExpired("too old resource version: " + formatVersion(version) + "; list again")
+	case errors.Is(err, storage.ErrFuture):
+		return apierrors.NewResourceExpired("resource version " + formatVersion(version) + " is not in this server's history; list again")
+	case errors.Is(err, storage.ErrBehind):
+		return apierror.Unavailable("the watch fell behind; resume it from the last version received")
+	}
+	return err
+}

@@ -1,0 +1,115 @@
+package resource
+
+import (
+	"context"
+	"iter"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+	operator "k8s.io/apimachinery/pkg/selection"
+
+	"github.com/garret-io/garret/server/internal/apierror"
+	"github.com/garret-io/garret/storage"
+)
+
+// selection is the objects that a request asks for and its caller may see.
+type selection struct {
+	prefix string // of their keys
+	labels labels.Selector
+	fields fields.Selector
+	sight  Sight
+	// Each of these sets of terms finds all of the objects, and maybe more.
+	indexes [][]string
+}
+
+type selecting interface {
+	GetNamespace() string
+	GetLabelSelector() string
+	GetFieldSelector() string
+}
+
+func (k *Kind) selection(ctx context.Context, request selecting) (*selection, error) {
+	const maxSelector = 16 << 10 // every object is tested against all of it
+	access, err := accessOf(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(request.GetLabelSelector())+len(request.GetFieldSelector()) > maxSelector {
+		return nil, apierror.BadRequest("the selectors are longer than %d bytes", maxSelector)
+	}
+	chosen := &selection{sight: access.Sight(k)}
+	if request.GetNamespace() != "" {
+		chosen.prefix = k.key(request.GetNamespace(), "")
+	}
+	if chosen.labels, err = labels.Parse(request.GetLabelSelector()); err != nil {
+		return nil, apierror.BadRequest("labelSelector: %v", err)
+	}
+	if chosen.fields, err = fields.ParseSelector(request.GetFieldSelector()); err != nil {
+		return nil, apierror.BadRequest("fieldSelector: %v", err)
+	}
+	for _, condition := range chosen.fields.Requirements() {
+		if k.selectable[condition.Field] == nil {
+			return nil, apierror.BadRequest("fieldSelector: %s cannot be selected by %q, only by %s",
+				k.GetPlural(), condition.Field, strings.Join(k.selectableNames(), ", "))
+		}
+		if condition.Operator != operator.NotEquals && condition.Value != "" {
+			chosen.indexes = append(chosen.indexes, []string{FieldTerm(condition.Field, condition.Value)})
+		}
+	}
+	conditions, _ := chosen.labels.Requirements()
+	for _, condition := range conditions {
+		if by := condition.Operator(); by == operator.Equals || by == operator.DoubleEquals || by == operator.In {
+			var terms []string
+			for _, value := range condition.ValuesUnsorted() {
+				terms = append(terms, labelTerm(condition.Key(), value))
+			}
+			chosen.indexes = append(chosen.indexes, terms)
+		}
+	}
+	return chosen, nil
+}
+
+// isWhole reports whether every key with the prefix is selected.
+func (s *selection) isWhole() bool { return s.labels.Empty() && s.fields.Empty() }
+
+// show returns an object as the caller may see it, or nil if it is not selected.
+func (s *selection) show(object *Object) *Object {
+	if object == nil || !strings.HasPrefix(object.key, s.prefix) {
+		return nil
+	}
+	if !s.isWhole() && !(s.labels.Matches(labels.Set(object.Meta().GetLabels())) && s.fields.Matches(objectFields{object})) {
+		return nil
+	}
+	clearance := s.sight.Clearance(object)
+	if clearance == Hidden {
+		return nil
+	}
+	return object.For(clearance)
+}
+
+// within yields the selected objects of a snapshot, from a key on.
+func (s *selection) within(snapshot storage.Snapshot[*Object], start string) iter.Seq[*Object] {
+	keys := storage.Range{Prefix: s.prefix, Start: start}
+	candidates := snapshot.All(keys)
+	if len(s.indexes) > 0 {
+		candidates = snapshot.Find(keys, s.narrowest(snapshot)...)
+	}
+	return func(yield func(*Object) bool) {
+		for candidate := range candidates {
+			if shown := s.show(candidate); shown != nil && !yield(shown) {
+				return
+			}
+		}
+	}
+}
+
+func (s *selection) narrowest(snapshot storage.Snapshot[*Object]) []string {
+	best := s.indexes[0]
+	for _, terms := range s.indexes[1:] {
+		if snapshot.CountTerms(terms) < snapshot.CountTerms(best) {
+			best = terms
+		}
+	}
+	return best
+}

@@ -1,0 +1,178 @@
+package resource
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"google.golang.org/grpc"
+	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+
+	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
+	"github.com/garret-io/garret/server/internal/rpc"
+	"github.com/garret-io/garret/storage"
+)
+
+const bookmarkInterval = 20 * time.Second
+
+// watcher is one open watch. It pulls from a cursor, so nothing is queued for
+// it and nobody waits for it.
+type watcher struct {
+	kind      *Kind
+	stream    grpc.ServerStream
+	chosen    *selection
+	cursor    *storage.Cursor[*Object]
+	bookmarks bool
+	pending   []Event
+	lastSent  time.Time
+}
+
+func (k *Kind) watch(request *commonv1.WatchRequest, stream grpc.ServerStream) error {
+	ctx := stream.Context()
+	w := &watcher{kind: k, stream: stream, bookmarks: rpc.CallOf(ctx).GRPC}
+	if request.AllowWatchBookmarks != nil {
+		w.bookmarks = request.GetAllowWatchBookmarks()
+	}
+	if err := w.open(ctx, request); err != nil {
+		return err
+	}
+	k.watchers.Add(1)
+	defer k.watchers.Add(-1)
+
+	var ticks, timeout <-chan time.Time
+	if w.bookmarks {
+		ticker := k.engine.Clock.NewTicker(bookmarkInterval)
+		defer ticker.Stop()
+		ticks = ticker.C()
+	}
+	if seconds := min(request.GetTimeoutSeconds(), 1<<31); seconds > 0 {
+		timer := k.engine.Clock.NewTimer(time.Duration(seconds) * time.Second)
+		defer timer.Stop()
+		timeout = timer.C()
+	}
+	if err := stream.SendHeader(nil); err != nil {
+		return err
+	}
+	return w.follow(ctx, ticks, timeout)
+}
+
+// open finds where the watch begins, and the events that it begins with.
+func (w *watcher) open(ctx context.Context, request *commonv1.WatchRequest) (err error) {
+	if err := validateListOptions(internalversion.ListOptions{
+		Watch:                true,
+		ResourceVersion:      request.GetResourceVersion(),
+		ResourceVersionMatch: metav1.ResourceVersionMatch(request.GetResourceVersionMatch()),
+		SendInitialEvents:    request.SendInitialEvents,
+	}); err != nil {
+		return err
+	}
+	if w.chosen, err = w.kind.selection(ctx, request); err != nil {
+		return err
+	}
+	after, err := parseVersion(request.GetResourceVersion())
+	if err != nil {
+		return err
+	}
+	if request.GetSendInitialEvents() || after == 0 {
+		snapshot := w.kind.objects.Snapshot()
+		if request.GetSendInitialEvents() || request.SendInitialEvents == nil {
+			w.addExisting(snapshot)
+		}
+		if request.GetSendInitialEvents() && w.bookmarks {
+			w.addBookmark(snapshot.Version, map[string]string{metav1.InitialEventsAnnotationKey: "true"})
+		}
+		after = max(after, snapshot.Version)
+	}
+	w.cursor, err = w.kind.objects.Cursor(after)
+	return explainHistory(err, after)
+}
+
+// addExisting keeps versions rising, so that a client cut off among these events can resume.
+func (w *watcher) addExisting(snapshot storage.Snapshot[*Object]) {
+	for object := range w.chosen.within(snapshot, "") {
+		w.add(watch.Added, object)
+	}
+	slices.SortFunc(w.pending, func(a, b Event) int { return cmp.Compare(a.Object.Version, b.Object.Version) })
+}
+
+func (w *watcher) follow(ctx context.Context, ticks, timeout <-chan time.Time) error {
+	for bookmarkDue := false; ; {
+		changes, more, err := w.cursor.Read(ctx)
+		if err != nil {
+			return explainHistory(err, w.cursor.Version())
+		}
+		for _, change := range changes {
+			w.addChange(change)
+		}
+		if bookmarkDue {
+			w.addBookmark(w.cursor.Version(), nil)
+		}
+		if err := w.send(); err != nil {
+			return err
+		}
+		bookmarkDue = false
+		select {
+		case <-more:
+			if w.cursor.CaughtUp() {
+				w.pace()
+			}
+		case <-ticks:
+			bookmarkDue = true
+		case <-timeout:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (w *watcher) addChange(change storage.Change[*Object]) {
+	before, after := w.chosen.show(change.Old), w.chosen.show(change.New)
+	switch {
+	case before != nil && after != nil:
+		w.add(watch.Modified, after)
+	case after != nil:
+		w.add(watch.Added, after)
+	case before != nil:
+		w.add(watch.Deleted, before.leavingAt(change.Version))
+	}
+}
+
+func (w *watcher) addBookmark(version int64, annotations map[string]string) {
+	mark := w.kind.objectOf(storage.Record{Version: version}, w.kind.fresh())
+	mark.Meta().Annotations = annotations
+	w.add(watch.Bookmark, mark)
+}
+
+func (w *watcher) add(eventType watch.EventType, object *Object) {
+	w.pending = append(w.pending, Event{Type: eventType, Object: object})
+}
+
+func (w *watcher) send() error {
+	if len(w.pending) == 0 {
+		return nil
+	}
+	for i := range w.pending {
+		event := &w.pending[i]
+		event.More = i < len(w.pending)-1
+		if err := w.stream.SendMsg(event); err != nil {
+			return err
+		}
+	}
+	w.pending, w.lastSent = nil, time.Now()
+	return nil
+}
+
+// pace lets events gather while a kind has many watchers, because a write to
+// the network costs far more than an event within it. The pause belongs to the
+// network and not to the API, so it takes real time.
+func (w *watcher) pace() {
+	const perWatcher, longest = 50 * time.Microsecond, 25 * time.Millisecond
+	pause := min(time.Duration(w.kind.watchers.Load())*perWatcher, longest) - time.Since(w.lastSent)
+	if pause > time.Millisecond {
+		time.Sleep(pause)
+	}
+}

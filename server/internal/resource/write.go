@@ -1,0 +1,197 @@
+package resource
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
+	"github.com/garret-io/garret/server/internal/apierror"
+	"github.com/garret-io/garret/server/internal/patch"
+	"github.com/garret-io/garret/server/internal/schema"
+	"github.com/garret-io/garret/storage"
+)
+
+const (
+	// maxStoredBytes leaves room for the key and the envelope in etcd's default 1.5 MiB.
+	maxStoredBytes = 1_500_000
+	// serverManager holds the fields that Garret itself writes.
+	serverManager = "garret"
+)
+
+// writeOptions is what all writes have in common.
+type writeOptions struct {
+	dryRun  bool
+	manager string
+	applied bool // the managed fields are complete already
+}
+
+// attempt is one try at a write, on one version of its object.
+type attempt struct {
+	Write
+	writeOptions
+
+	access Access
+	key    string
+}
+
+// transact runs a write on the current object, which may be nil, and runs it
+// again for as long as other writes get in its way.
+func (k *Kind) transact(ctx context.Context, key string, options writeOptions, write func(*attempt) (*Object, error)) (*Object, error) {
+	access, err := accessOf(ctx)
+	if err != nil {
+		return nil, err
+	}
+	unlock, err := k.writers.lock(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	for {
+		result, err := write(&attempt{Write: Write{Kind: k, Old: k.objects.Get(key)}, writeOptions: options, access: access, key: key})
+		if !errors.Is(err, storage.ErrConflict) {
+			return result, err
+		}
+	}
+}
+
+// require fails unless the object exists and the caller holds a verb on it.
+func (a *attempt) require(verb, name string) error {
+	if a.Old == nil {
+		return apierrors.NewNotFound(a.Kind.GroupResource(), name)
+	}
+	return a.access.Allow(verb, a.Old)
+}
+
+// save stores what a client wants an object to be. It takes over the message.
+func (a *attempt) save(ctx context.Context, next schema.Object) (*Object, error) {
+	a.Next = next
+	if err := a.prepare(); err != nil {
+		return nil, err
+	}
+	if err := a.access.Admit(ctx, &a.Write); err != nil {
+		return nil, err
+	}
+	if a.changesNothing() {
+		return a.Old, nil
+	}
+	if !a.applied {
+		if err := patch.Track(a.Old.jsonOrNil(), next, a.manager); err != nil {
+			return nil, err
+		}
+	}
+	if a.Old != nil && !a.same(a.Kind.spec) {
+		next.GetMetadata().Generation++
+	}
+	return a.commit(ctx)
+}
+
+// commit stores the next object as it is, or removes the old one if nothing keeps it any longer.
+func (a *attempt) commit(ctx context.Context) (*Object, error) {
+	meta := a.Next.GetMetadata()
+	meta.ResourceVersion = "" // etcd knows it
+	data, err := proto.Marshal(a.Next)
+	if err != nil {
+		return nil, err
+	}
+	record := storage.Record{Key: a.key, Author: a.author(), Data: data}
+	if a.Old != nil {
+		record.Version = a.Old.Version
+	}
+	switch {
+	case meta.GetDeletionTimestamp() != nil && len(meta.GetFinalizers()) == 0:
+		err = a.remove(ctx)
+	case len(data) > maxStoredBytes && meta.GetDeletionTimestamp() == nil:
+		err = apierror.TooLarge("%s %q would take %d bytes in storage, and the limit is %d",
+			a.Kind.GroupResource(), meta.GetName(), len(data), maxStoredBytes)
+	case !a.dryRun:
+		record.Version, err = a.Kind.objects.Put(ctx, record)
+		// The view's copy is the one whose JSON later readers share.
+		if stored := a.Kind.objects.Get(a.key); err == nil && stored != nil && stored.Version == record.Version {
+			return stored, nil
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return a.Kind.objectOf(record, a.Next), nil
+}
+
+func (a *attempt) remove(ctx context.Context) error {
+	if a.dryRun {
+		return nil
+	}
+	_, err := a.Kind.objects.Delete(ctx, a.key, a.Old.Version)
+	return err
+}
+
+// author is the last caller who changed the spec, the labels or the annotations.
+func (a *attempt) author() storage.Author {
+	caller := a.access.Author()
+	if a.Old == nil {
+		return caller
+	}
+	old, next := a.Old.Meta(), a.Next.GetMetadata()
+	unchanged := a.same(a.Kind.spec) && maps.Equal(old.GetLabels(), next.GetLabels()) && maps.Equal(old.GetAnnotations(), next.GetAnnotations())
+	if unchanged || caller.UID == "" {
+		return a.Old.Author
+	}
+	return caller
+}
+
+func (a *attempt) same(part protoreflect.FieldDescriptor) bool {
+	return proto.Equal(a.Old.ProtoReflect().Get(part).Message().Interface(), a.Next.ProtoReflect().Get(part).Message().Interface())
+}
+
+// changesNothing disregards the times of managed fields, which every apply may move.
+func (a *attempt) changesNothing() bool {
+	if a.Old == nil {
+		return false
+	}
+	meta, kept := a.Next.GetMetadata(), a.Old.Meta().GetManagedFields()
+	sent := meta.GetManagedFields()
+	if omitted := len(sent) == 0 && !a.applied; !omitted && !sameManagers(sent, kept) {
+		return false
+	}
+	meta.ManagedFields = kept
+	defer func() { meta.ManagedFields = sent }()
+	return proto.Equal(a.Next, a.Old.Message)
+}
+
+// sameManagers disregards order too, since the library sorts by time.
+func sameManagers(these, those []*commonv1.ManagedFieldsEntry) bool {
+	describe := func(entries []*commonv1.ManagedFieldsEntry) [][4]string {
+		described := make([][4]string, len(entries))
+		for i, entry := range entries {
+			described[i] = [4]string{entry.GetManager(), entry.GetOperation(), entry.GetApiVersion(), entry.GetFieldsV1()}
+		}
+		slices.SortFunc(described, func(a, b [4]string) int { return slices.Compare(a[:], b[:]) })
+		return described
+	}
+	return slices.Equal(describe(these), describe(those))
+}
+
+// Amend changes an object on Garret's own behalf, if it still exists. The
+// function edits a copy, and may run more than once. What it does is not
+// validated, so that a stricter rule cannot strand a stored object.
+func (k *Kind) Amend(ctx context.Context, object *Object, edit func(schema.Object)) error {
+	_, err := k.transact(AsServer(ctx), object.key, writeOptions{}, func(a *attempt) (*Object, error) {
+		if a.Old == nil || a.Old.Meta().GetUid() != object.Meta().GetUid() {
+			return nil, nil
+		}
+		a.Next = proto.CloneOf(a.Old.Message)
+		if edit(a.Next); proto.Equal(a.Next, a.Old.Message) {
+			return nil, nil
+		}
+		if !a.same(k.spec) {
+			a.Next.GetMetadata().Generation++
+		}
+		return a.commit(ctx)
+	})
+	return err
+}

@@ -1,0 +1,49 @@
+package schema
+
+import (
+	"cmp"
+
+	"google.golang.org/protobuf/proto"
+
+	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
+)
+
+// Object is a message of some kind.
+type Object interface {
+	proto.Message
+	GetMetadata() *commonv1.ObjectMeta
+}
+
+// Body returns the object that a request of the method carries, or nil.
+func (m *Method) Body(request proto.Message) Object {
+	if len(m.Routes) == 0 {
+		return nil
+	}
+	field, message := m.Routes[0].Body, request.ProtoReflect()
+	if field == nil || !message.Has(field) {
+		return nil
+	}
+	object, _ := message.Get(field).Message().Interface().(Object)
+	return object
+}
+
+// Address returns the namespace and the name that a request is about. Over
+// gRPC, a request that carries an object may leave them to that object.
+func (m *Method) Address(request proto.Message) (namespace, name string) {
+	if named, ok := request.(interface{ GetName() string }); ok {
+		name = named.GetName()
+	}
+	if placed, ok := request.(interface{ GetNamespace() string }); ok {
+		namespace = placed.GetNamespace()
+	}
+	if object := m.Body(request); object != nil {
+		namespace = cmp.Or(namespace, object.GetMetadata().GetNamespace())
+		if m.Subresource == "" {
+			name = cmp.Or(name, object.GetMetadata().GetName())
+		}
+	}
+	if m.Kind == nil || !m.Kind.GetNamespaced() {
+		namespace = ""
+	}
+	return namespace, name
+}

@@ -1,0 +1,150 @@
+// Package server runs Garret. It only wires together the packages below it.
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/google/renameio/v2/maybe"
+
+	"github.com/garret-io/garret/server/internal/pki"
+	"github.com/garret-io/garret/server/internal/transport"
+	"github.com/garret-io/garret/storage"
+)
+
+// drainLimit leaves time to close etcd within the 10 s that a shutdown may take.
+const drainLimit = 6 * time.Second
+
+// Server is a running Garret.
+type Server struct {
+	config Config
+	url    string
+	store  *storage.Store
+	http   *http.Server
+
+	endStreams, endWork context.CancelFunc
+	running             sync.WaitGroup
+	failed              chan error
+}
+
+// Start returns a server that is ready for requests. The context bounds only the start.
+func Start(ctx context.Context, config Config) (*Server, error) {
+	config, err := config.complete()
+	if err != nil {
+		return nil, err
+	}
+	// First, so that a taken port leaves the data folder as it was.
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", config.Listen)
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	s := &Server{config: config, failed: make(chan error, 1)}
+	if s.store, err = openStore(ctx, config); err == nil {
+		if err = s.serve(ctx, listener); err != nil {
+			s.store.Close()
+		}
+	}
+	if err != nil {
+		return nil, errors.Join(err, listener.Close())
+	}
+	return s, nil
+}
+
+func openStore(ctx context.Context, config Config) (*storage.Store, error) {
+	if err := os.MkdirAll(config.DataDir, 0o700); err != nil {
+		return nil, fmt.Errorf("making the data folder: %w", err)
+	}
+	return storage.Open(ctx, storage.Config{
+		DataDir: config.DataDir, EncryptionKeyFile: config.EncryptionKeyFile,
+		Endpoints: config.EtcdEndpoints, CAFile: config.EtcdCAFile, CertFile: config.EtcdCertFile, KeyFile: config.EtcdKeyFile,
+		Logger: config.Logger, Clock: config.Clock,
+	})
+}
+
+func (s *Server) serve(ctx context.Context, listener net.Listener) error {
+	publicURL, hosts, err := s.config.addresses(listener.Addr())
+	if err != nil {
+		return err
+	}
+	s.url = publicURL
+	tlsConfig, trusted, err := s.certify(ctx, hosts)
+	if err != nil {
+		return err
+	}
+	api := newAPI(s.store, s.config)
+	if err := s.store.Start(ctx); err != nil {
+		return err
+	}
+	if err := api.bootstrap(ctx, adminKubeconfig{filepath.Join(s.config.DataDir, "admin.kubeconfig"), s.url, trusted}); err != nil {
+		return err
+	}
+	serving, endStreams := context.WithCancel(context.Background())
+	grpcDoor, restDoor, err := api.doors(serving)
+	if err != nil {
+		endStreams()
+		return err
+	}
+	working, endWork := context.WithCancel(context.Background())
+	s.endStreams, s.endWork = endStreams, endWork
+	s.http = transport.NewServer(grpcDoor, restDoor, tlsConfig, s.config.Logger)
+	s.running.Go(func() { api.run(working) })
+	s.running.Go(func() {
+		if err := s.http.ServeTLS(listener, "", ""); !errors.Is(err, http.ErrServerClosed) {
+			s.failed <- err
+		}
+	})
+	s.config.Logger.Info("serving", "url", s.url, "listen", listener.Addr().String())
+	return nil
+}
+
+// certify also returns the CA that clients must trust, or nil if the certificate is not Garret's own.
+func (s *Server) certify(ctx context.Context, hosts []string) (*tls.Config, []byte, error) {
+	authority, err := pki.Load(ctx, s.store)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := maybe.WriteFile(filepath.Join(s.config.DataDir, "ca.crt"), authority.PEM(), 0o644); err != nil {
+		return nil, nil, fmt.Errorf("writing ca.crt: %w", err)
+	}
+	if s.config.TLSCertFile == "" {
+		config, err := pki.Serving(func() (tls.Certificate, error) { return authority.Issue(hosts) }, s.config.Logger)
+		return config, authority.PEM(), err
+	}
+	config, err := pki.Serving(func() (tls.Certificate, error) {
+		return tls.LoadX509KeyPair(s.config.TLSCertFile, s.config.TLSKeyFile)
+	}, s.config.Logger)
+	if err != nil {
+		return nil, nil, fmt.Errorf("reading --tls-cert-file and --tls-key-file: %w", err)
+	}
+	return config, nil, nil
+}
+
+// URL returns where clients reach the server, such as https://127.0.0.1:8443.
+func (s *Server) URL() string { return s.url }
+
+// Failed delivers an error if the server can no longer accept connections.
+func (s *Server) Failed() <-chan error { return s.failed }
+
+// Shutdown ends streams, lets other requests finish, and closes the store, all within 10 s.
+func (s *Server) Shutdown() error {
+	s.config.Logger.Info("shutting down")
+	s.endStreams()
+	ctx, cancel := context.WithTimeout(context.Background(), drainLimit)
+	defer cancel()
+	err := s.http.Shutdown(ctx)
+	if errors.Is(err, context.DeadlineExceeded) { // some client has stopped reading or sending
+		err = s.http.Close()
+	}
+	s.endWork()
+	s.running.Wait()
+	s.store.Close()
+	return err
+}
