@@ -110,7 +110,7 @@ func (w *watcher) handle(event *managementv1.TeamEvent) {
 	} else if event.GetType() != "BOOKMARK" {
 		fmt.Println(event.GetType(), meta.GetName(), meta.GetResourceVersion())
 	}
-	// Existing teams come in the order of their names, so their versions are no place to resume.
+	// An existing team may be older than the history, so resuming starts at the bookmark.
 	if synced || w.version != "" {
 		w.version = meta.GetResourceVersion()
 	}

@@ -72,7 +72,7 @@ class Watcher:
             print("SYNCED", flush=True)
         elif event.type != "BOOKMARK":
             print(event.type, meta.name, meta.resource_version, flush=True)
-        # Existing teams come in the order of their names, so their versions are no place to resume.
+        # An existing team may be older than the history, so resuming starts at the bookmark.
         if synced or self._version:
             self._version = meta.resource_version
 

@@ -40,11 +40,10 @@ func TestWatchConsumers(t *testing.T) {
 func resumes(t *testing.T, watch program) {
 	server := garrettest.Start(t, garrettest.WithEtcd(garrettest.StartEtcd(t)))
 	replica := garrettest.Start(t, garrettest.ReplicaOf(server)).Admin()
-	// The team that is listed last is the older one: resuming from it would repeat the other.
 	web, api := create(t, replica, "web"), create(t, replica, "api")
 
 	output := start(t, watch, server)
-	output.want(t, "RESET", "ADDED api "+api, "ADDED web "+web, "SYNCED")
+	output.want(t, "RESET", "ADDED web "+web, "ADDED api "+api, "SYNCED")
 
 	server.Stop(t)
 	db := create(t, replica, "db")
@@ -83,7 +82,7 @@ func startsAnew(t *testing.T, watch program) {
 		t.Fatal(err)
 	}
 	server.Restart(t)
-	output.want(t, "RESET", "ADDED api "+api, "ADDED web "+web, "SYNCED")
+	output.want(t, "RESET", "ADDED web "+web, "ADDED api "+api, "SYNCED")
 
 	output.want(t, "ADDED last "+create(t, replica, "last"))
 }
