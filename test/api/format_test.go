@@ -43,9 +43,7 @@ func TestAnswerFormats(t *testing.T) {
 			admin.Get(t, path).Decode(t, &want)
 			answer := admin.WithHeader("Accept", "application/yaml").Get(t, path)
 			wantText(t, answer.Header.Get("Content-Type"), "application/yaml")
-			if err := yaml.Unmarshal([]byte(answer.Body), &got); err != nil {
-				t.Fatal(err)
-			}
+			must(t, yaml.Unmarshal([]byte(answer.Body), &got))
 			if diff := cmp.Diff(want, got); diff != "" {
 				t.Errorf("%s (-JSON +YAML):\n%.2000s", path, diff)
 			}
@@ -55,9 +53,7 @@ func TestAnswerFormats(t *testing.T) {
 	t.Run("gzip wraps the same bytes, and holds no event back", func(t *testing.T) {
 		zipping := admin.WithHeader("Accept-Encoding", "gzip")
 		reader, err := gzip.NewReader(strings.NewReader(zipping.Get(t, set).Body))
-		if err != nil {
-			t.Fatal(err)
-		}
+		must(t, err)
 		if got, err := io.ReadAll(reader); err != nil || string(got) != admin.Get(t, set).Body {
 			t.Errorf("got error %v and other bytes: %.300s", err, got)
 		}
@@ -86,9 +82,7 @@ func TestManifestsAsPeopleSaveThem(t *testing.T) {
 	yamlAdmin := admin.WithHeader("Content-Type", "application/yaml")
 	clean := admin.Patch(t, "teams/ops?fieldManager=m", types.ApplyYAMLPatchType, teamYAML).Want(t, http.StatusCreated).Object(t)
 	asJSON, err := yaml.YAMLToJSON([]byte(teamYAML))
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	for name, text := range map[string]string{
 		"BOM, CRLF and a comment": asSaved(teamYAML),
 		"empty documents":         "---\n# Nothing here.\n---\n" + teamYAML + "---\n",

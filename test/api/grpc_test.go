@@ -1,11 +1,13 @@
 package api_test
 
 import (
+	"crypto/tls"
 	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"golang.org/x/net/http2"
 	"google.golang.org/genproto/googleapis/api/httpbody"
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc/codes"
@@ -38,7 +40,7 @@ func TestGRPCErrorsCarryDetails(t *testing.T) {
 	admin, ctx := garrettest.Start(t).Admin(), garrettest.Context(t)
 	teams := managementv1.NewTeamServiceClient(admin.Conn(t))
 	stale, err := teams.CreateTeam(ctx, &managementv1.CreateTeamRequest{Team: typedTeam("taken", nil)})
-	wantCode(t, err, codes.OK)
+	must(t, err)
 	describe(t, admin, team("taken"), "changed")
 	invalid := typedTeam("invalid", &managementv1.TeamSpec{Users: []string{"Not A Name"}})
 
@@ -74,15 +76,55 @@ func TestGRPCErrorsCarryDetails(t *testing.T) {
 			wantNames(t, fields, strings.Fields(tc.field)...)
 		})
 	}
+}
 
-	t.Run("requests that lack their main part", func(t *testing.T) {
-		wantCode(t, errorOf(teams.GetTeam(ctx, &commonv1.GetRequest{})), codes.InvalidArgument)
-		wantCode(t, errorOf(teams.CreateTeam(ctx, &managementv1.CreateTeamRequest{})), codes.InvalidArgument)
-		wantCode(t, errorOf(teams.UpdateTeam(ctx, &managementv1.UpdateTeamRequest{Name: "taken"})), codes.InvalidArgument)
-		wantCode(t, errorOf(teams.PatchTeam(ctx, &commonv1.PatchRequest{Name: "taken"})), codes.InvalidArgument)
-		wantCode(t, errorOf(teams.PatchTeam(ctx, &commonv1.PatchRequest{Name: "taken", Patch: &httpbody.HttpBody{ContentType: string(mergePatch)}})), codes.InvalidArgument)
-		wantCode(t, errorOf(teams.DeleteTeam(ctx, &commonv1.DeleteRequest{})), codes.InvalidArgument)
-	})
+// A URL cannot lack a name or have a slash in it, but a message can.
+func TestGRPCRequestsThatRESTCannotSpell(t *testing.T) {
+	t.Parallel()
+	admin, ctx := garrettest.Start(t).Admin(), garrettest.Context(t)
+	conn := admin.Conn(t)
+	teams, secrets := managementv1.NewTeamServiceClient(conn), managementv1.NewSharedSecretServiceClient(conn)
+	create(t, admin, team("a"))
+	for name, err := range map[string]error{
+		"get without a name":       errorOf(teams.GetTeam(ctx, &commonv1.GetRequest{})),
+		"delete without a name":    errorOf(teams.DeleteTeam(ctx, &commonv1.DeleteRequest{})),
+		"create without an object": errorOf(teams.CreateTeam(ctx, &managementv1.CreateTeamRequest{})),
+		"update without an object": errorOf(teams.UpdateTeam(ctx, &managementv1.UpdateTeamRequest{Name: "a"})),
+		"patch without a patch":    errorOf(teams.PatchTeam(ctx, &commonv1.PatchRequest{Name: "a"})),
+		"patch without data":       errorOf(teams.PatchTeam(ctx, &commonv1.PatchRequest{Name: "a", Patch: &httpbody.HttpBody{ContentType: string(mergePatch)}})),
+	} {
+		if status.Code(err) != codes.InvalidArgument {
+			t.Errorf("%s: got %v, want InvalidArgument", name, err)
+		}
+	}
+
+	create(t, admin, garrettest.Manifest("SharedSecret", "a").With("metadata.namespace", "vault"))
+	for _, request := range []*commonv1.GetRequest{{Name: "a"}, {Name: "vault/a"}, {Namespace: "other", Name: "../vault/a"}} {
+		if _, err := secrets.GetSharedSecret(ctx, request); status.Code(err) != codes.InvalidArgument && status.Code(err) != codes.NotFound {
+			t.Errorf("%v: got %v, want a refusal", request, err)
+		}
+	}
+}
+
+// grpc-go's own transport would hang up at the third ping that comes early.
+func TestKeepalivePingsAreAccepted(t *testing.T) {
+	t.Parallel()
+	srv := garrettest.Start(t)
+	config := srv.TLSConfig()
+	config.NextProtos = []string{http2.NextProtoTLS}
+	conn, err := tls.Dial("tcp", srv.Config.Listen, config)
+	must(t, err)
+	defer conn.Close()
+	client, err := new(http2.Transport).NewClientConn(conn)
+	must(t, err)
+	for ping := range 10 {
+		if err := client.Ping(garrettest.Context(t)); err != nil {
+			t.Fatalf("ping %d: %v", ping, err)
+		}
+	}
+	if !client.CanTakeNewRequest() {
+		t.Error("the server has told the client to go away")
+	}
 }
 
 func TestGRPCPagesFitAStockClient(t *testing.T) {
@@ -93,11 +135,11 @@ func TestGRPCPagesFitAStockClient(t *testing.T) {
 	for i := range 5 {
 		want = append(want, fmt.Sprint("large-", i))
 		large := typedTeam(want[i], &managementv1.TeamSpec{Description: strings.Repeat("x", 1<<20)})
-		wantCode(t, errorOf(teams.CreateTeam(ctx, &managementv1.CreateTeamRequest{Team: large})), codes.OK)
+		must(t, errorOf(teams.CreateTeam(ctx, &managementv1.CreateTeamRequest{Team: large})))
 	}
 	for request := (&commonv1.ListRequest{LabelSelector: "set=typed"}); ; {
 		page, err := teams.ListTeams(ctx, request)
-		wantCode(t, err, codes.OK)
+		must(t, err)
 		for _, item := range page.GetItems() {
 			got = append(got, item.GetMetadata().GetName())
 		}

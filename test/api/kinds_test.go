@@ -45,9 +45,7 @@ func (k storedKind) manifest(name string) object {
 func (k storedKind) wantValue(t *testing.T, got object) {
 	t.Helper()
 	var want any
-	if err := json.Unmarshal([]byte(k.value), &want); err != nil {
-		t.Fatal(err)
-	}
+	must(t, json.Unmarshal([]byte(k.value), &want))
 	if diff := cmp.Diff(want, got.At(k.field)); diff != "" {
 		t.Errorf("%s (-want +got):\n%s", k.field, diff)
 	}
@@ -155,17 +153,11 @@ type call struct {
 func startCall(t *testing.T, conn *grpc.ClientConn, method protoreflect.MethodDescriptor, request object) *call {
 	t.Helper()
 	text, err := json.Marshal(request)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	message := dynamicpb.NewMessage(method.Input())
-	if err := (protojson.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(text, message); err != nil {
-		t.Fatal(err)
-	}
+	must(t, (protojson.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(text, message))
 	stream, err := conn.NewStream(garrettest.Context(t), &grpc.StreamDesc{ServerStreams: method.IsStreamingServer()}, fullName(method))
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	_ = stream.SendMsg(message) // RecvMsg has the outcome
 	return &call{stream, method}
 }

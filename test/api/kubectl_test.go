@@ -68,3 +68,17 @@ func TestKubectlApply(t *testing.T) {
 		admin.Get(t, urlOf(dependent)).Want(t, http.StatusNotFound)
 	})
 }
+
+func TestKubectlLearnsTheAPI(t *testing.T) {
+	t.Parallel()
+	admin := garrettest.Start(t).Admin()
+	resources := admin.Kubectl(t, "api-resources", "--api-group=management.loft.sh", "--verbs=get,list,watch,create,update,patch,delete,deletecollection")
+	for _, kind := range storedKinds {
+		wantText(t, resources, " "+kind.name+"\n")
+	}
+	for _, output := range []string{"plaintext", "plaintext-openapiv2"} {
+		wantText(t, admin.Kubectl(t, "explain", "vct.spec.template.helmRelease.chart", "--output", output), "repo", "<string>", "vcluster")
+	}
+	wantFields(t, admin.Get(t, "/version").Object(t), "major", "2")
+	wantFields(t, admin.Get(t, "/kubernetes/management/version").Object(t), "major", "1")
+}

@@ -114,22 +114,16 @@ func TestSlowConnectionsTimeOutAndWatchesDoNot(t *testing.T) {
 	watch := srv.Admin().WithTransport(t, garrettest.HTTP1).Watch(t, "teams?labelSelector=set=patient")
 
 	silent, err := net.Dial("tcp", srv.Config.Listen)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	defer silent.Close()
 	halting, err := tls.Dial("tcp", srv.Config.Listen, srv.TLSConfig())
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	defer halting.Close()
 	if _, err := io.WriteString(halting, "GET /healthz HTTP/1.1\r\nHost: "); err != nil {
 		t.Fatal(err)
 	}
 	for name, conn := range map[string]net.Conn{"without a handshake": silent, "with half a header": halting} {
-		if err := conn.SetDeadline(time.Now().Add(garrettest.Patience)); err != nil {
-			t.Fatal(err)
-		}
+		must(t, conn.SetDeadline(time.Now().Add(garrettest.Patience)))
 		if _, err := io.ReadAll(conn); errors.Is(err, os.ErrDeadlineExceeded) {
 			t.Errorf("the connection %s stayed open", name)
 		}

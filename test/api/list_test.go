@@ -108,7 +108,7 @@ func TestVersionsOutsideHistory(t *testing.T) {
 
 	wantNames(t, admin.Get(t, exactly+lost.Version()).Object(t).Names(), "a")
 	srv.Clock.Step(5 * time.Minute)
-	garrettest.Eventually(t, "history is compacted", func() bool { return admin.Get(t, exactly+lost.Version()).Code == http.StatusGone })
+	admin.AwaitExpiry(t, set, lost.Version())
 
 	t.Run("the last round is kept", func(t *testing.T) {
 		wantFields(t, admin.Get(t, exactly+kept.Version()).Object(t), "metadata.resourceVersion", kept.Version(), "items.0.spec.description", "kept")
@@ -116,6 +116,7 @@ func TestVersionsOutsideHistory(t *testing.T) {
 	})
 
 	t.Run("the past", func(t *testing.T) {
+		admin.Get(t, exactly+lost.Version()).Want(t, http.StatusGone, "Expired")
 		admin.Get(t, set+"&limit=1&continue="+url.QueryEscape(token)).Want(t, http.StatusGone, "Expired")
 		admin.Get(t, set+"&resourceVersionMatch=NotOlderThan&resourceVersion="+lost.Version()).Want(t, http.StatusOK, "latest")
 		_, err := teams.ListTeams(garrettest.Context(t), &commonv1.ListRequest{ResourceVersion: lost.Version(), ResourceVersionMatch: "Exact"}, grpc.WaitForReady(true))

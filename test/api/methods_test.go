@@ -25,10 +25,10 @@ import (
 func servedMethods(t *testing.T, conn *grpc.ClientConn) map[string]protoreflect.MethodDescriptor {
 	t.Helper()
 	stream, err := reflectionv1.NewServerReflectionClient(conn).ServerReflectionInfo(garrettest.Context(t))
-	wantCode(t, err, codes.OK)
-	wantCode(t, stream.Send(&reflectionv1.ServerReflectionRequest{MessageRequest: &reflectionv1.ServerReflectionRequest_ListServices{}}), codes.OK)
+	must(t, err)
+	must(t, stream.Send(&reflectionv1.ServerReflectionRequest{MessageRequest: &reflectionv1.ServerReflectionRequest_ListServices{}}))
 	answer, err := stream.Recv()
-	wantCode(t, err, codes.OK)
+	must(t, err)
 
 	served := map[string]protoreflect.MethodDescriptor{}
 	for _, service := range answer.GetListServicesResponse().GetService() {
@@ -36,9 +36,7 @@ func servedMethods(t *testing.T, conn *grpc.ClientConn) map[string]protoreflect.
 			continue
 		}
 		descriptor, err := protoregistry.GlobalFiles.FindDescriptorByName(protoreflect.FullName(service.GetName()))
-		if err != nil {
-			t.Fatal(err)
-		}
+		must(t, err)
 		methods := descriptor.(protoreflect.ServiceDescriptor).Methods()
 		for i := range methods.Len() {
 			served[fullName(methods.Get(i))] = methods.Get(i)
@@ -164,9 +162,7 @@ func TestNoFieldIsNamedByAKeyword(t *testing.T) {
 		}
 	}
 	files, err := gen.Descriptors()
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	if _, err := files.FindDescriptorByName("garret.common.v1.ListRequest.continue_token"); err != nil {
 		t.Fatal(err)
 	}

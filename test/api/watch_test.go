@@ -25,9 +25,9 @@ type teamStream = grpc.ServerStreamingClient[managementv1.TeamEvent]
 func watchTeams(t *testing.T, teams managementv1.TeamServiceClient, request *commonv1.WatchRequest) teamStream {
 	t.Helper()
 	stream, err := teams.WatchTeams(garrettest.Context(t), request, grpc.WaitForReady(true))
-	wantCode(t, err, codes.OK)
+	must(t, err)
 	_, err = stream.Header()
-	wantCode(t, err, codes.OK)
+	must(t, err)
 	return stream
 }
 
@@ -121,53 +121,41 @@ func TestShutdownEndsWatches(t *testing.T) {
 	wantEvent(t, watchTeams(t, teams, request), "ADDED", "after")
 }
 
-func TestStalledWatcherIsCutOff(t *testing.T) {
+func TestStalledWatchersAreCutOff(t *testing.T) {
 	t.Parallel()
-	// Small windows make a little data enough to stall a stream.
-	const window = 1 << 16
-	for name, stall := range map[string]func(*testing.T, *garrettest.Client) (wantCutOff func()){
-		"REST": func(t *testing.T, admin *garrettest.Client) func() {
-			watch := admin.WithTransport(t, func(transport *http.Transport) {
-				transport.HTTP2 = &http.HTTP2Config{MaxReceiveBufferPerStream: window}
-			}).Watch(t, "teams?labelSelector=set=flood")
-			return func() {
-				var err error
-				for err == nil {
-					_, err = watch.Recv()
-				}
-				if errors.Is(err, context.Canceled) {
-					t.Error("the stream stayed open")
-				}
-			}
-		},
-		"gRPC": func(t *testing.T, admin *garrettest.Client) func() {
-			teams := managementv1.NewTeamServiceClient(admin.Conn(t, grpc.WithStaticStreamWindowSize(window)))
-			stream := watchTeams(t, teams, &commonv1.WatchRequest{LabelSelector: "set=flood"})
-			return func() {
-				var err error
-				for err == nil {
-					_, err = stream.Recv()
-				}
-				wantCode(t, err, codes.Unavailable)
-			}
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			srv := garrettest.Start(t, garrettest.WithFakeClock())
-			admin := srv.Admin()
-			wantCutOff, healthy := stall(t, admin), admin.Watch(t, "teams?labelSelector=set=flood")
-			for i := range 12 {
-				flood := create(t, admin, member("flood", fmt.Sprint("flood-", i)).With("spec.description", strings.Repeat("x", window)))
-				healthy.Want(t, "ADDED", flood.Name())
-			}
-			// Reading would end the stall, so the counter has to tell.
-			garrettest.Eventually(t, "a watch has ended", func() bool {
-				srv.Clock.Step(time.Second)
-				return finishedCalls(t, admin, teamService+"WatchTeams") > 0
-			})
-			wantCutOff()
-			healthy.Want(t, "ADDED", create(t, admin, member("flood", "afterwards")).Name())
-		})
+	srv := garrettest.Start(t, garrettest.WithFakeClock())
+	admin := srv.Admin()
+	const set = "teams?labelSelector=set=flood"
+	const window = 1 << 16 // so that a little data is enough to stall a stream
+	healthy := admin.Watch(t, set)
+	stalledREST := admin.WithTransport(t, func(transport *http.Transport) {
+		transport.HTTP2 = &http.HTTP2Config{MaxReceiveBufferPerStream: window}
+	}).Watch(t, set)
+	teams := managementv1.NewTeamServiceClient(admin.Conn(t, grpc.WithStaticStreamWindowSize(window)))
+	stalledGRPC := watchTeams(t, teams, &commonv1.WatchRequest{LabelSelector: "set=flood"})
+	for i := range 12 {
+		flood := create(t, admin, member("flood", fmt.Sprint("flood-", i)).With("spec.description", strings.Repeat("x", window)))
+		healthy.Want(t, "ADDED", flood.Name())
+	}
+
+	// Reading would end the stall, so the counter has to tell. It tells of the
+	// REST watch only: a gRPC call lasts until its client has read the verdict.
+	garrettest.Eventually(t, "a watch has ended", func() bool {
+		srv.Clock.Step(5 * time.Second)
+		return finishedCalls(t, admin, teamService+"WatchTeams") > 0
+	})
+	if err := drain(stalledREST.Recv); errors.Is(err, context.Canceled) {
+		t.Error("the REST watch stayed open")
+	}
+	wantCode(t, drain(stalledGRPC.Recv), codes.Unavailable)
+	healthy.Want(t, "ADDED", create(t, admin, member("flood", "afterwards")).Name())
+}
+
+// drain returns the error that ends a stream.
+func drain[T any](recv func() (T, error)) error {
+	for {
+		if _, err := recv(); err != nil {
+			return err
+		}
 	}
 }

@@ -112,9 +112,7 @@ func TestWatchesAreOrderedUniqueAndGapless(t *testing.T) {
 			for _, server := range servers {
 				server.Clock.Step(5 * time.Minute)
 			}
-			garrettest.Eventually(t, "history is compacted", func() bool {
-				return admin.Get(t, followed+"&resourceVersionMatch=Exact&resourceVersion="+beginning).Code == http.StatusGone
-			})
+			admin.AwaitExpiry(t, followed, beginning)
 			restart() // so that the rest must come from what etcd kept
 		})
 

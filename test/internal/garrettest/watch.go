@@ -83,3 +83,15 @@ func (w *Watch) WantEnd(t testing.TB) {
 
 // Close hangs up.
 func (w *Watch) Close() { w.cancel() }
+
+// AwaitExpiry waits until a watch from a version is told that its history is
+// gone. The path has a query, and its collection has changed since that version.
+func (c *Client) AwaitExpiry(t testing.TB, path, version string) {
+	t.Helper()
+	Eventually(t, "version "+version+" has expired", func() bool {
+		watch := c.Watch(t, path+"&resourceVersion="+version)
+		defer watch.Close()
+		event := watch.Next(t)
+		return event.Type == "ERROR" && event.Object.Text("code") == "410"
+	})
+}
