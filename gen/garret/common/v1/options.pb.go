@@ -478,6 +478,14 @@ var file_garret_common_v1_options_proto_extTypes = []protoimpl.ExtensionInfo{
 		Filename:      "garret/common/v1/options.proto",
 	},
 	{
+		ExtendedType:  (*descriptorpb.MethodOptions)(nil),
+		ExtensionType: (*bool)(nil),
+		Field:         51840,
+		Name:          "garret.common.v1.anonymous",
+		Tag:           "varint,51840,opt,name=anonymous",
+		Filename:      "garret/common/v1/options.proto",
+	},
+	{
 		ExtendedType:  (*descriptorpb.FieldOptions)(nil),
 		ExtensionType: (*Field)(nil),
 		Field:         51840,
@@ -495,12 +503,20 @@ var (
 	E_Resource = &file_garret_common_v1_options_proto_extTypes[0]
 )
 
+// Extension fields to descriptorpb.MethodOptions.
+var (
+	// The method needs no bearer, because its request proves who is calling.
+	//
+	// optional bool anonymous = 51840;
+	E_Anonymous = &file_garret_common_v1_options_proto_extTypes[1]
+)
+
 // Extension fields to descriptorpb.FieldOptions.
 var (
 	// How the field is checked, merged and shown.
 	//
 	// optional garret.common.v1.Field field = 51840;
-	E_Field = &file_garret_common_v1_options_proto_extTypes[1]
+	E_Field = &file_garret_common_v1_options_proto_extTypes[2]
 )
 
 var File_garret_common_v1_options_proto protoreflect.FileDescriptor
@@ -561,7 +577,8 @@ const file_garret_common_v1_options_proto_rawDesc = "" +
 	"\x0fSECRECY_READERS\x10\x01\x12\x13\n" +
 	"\x0fSECRECY_EDITORS\x10\x02\x12\x16\n" +
 	"\x12SECRECY_WRITE_ONLY\x10\x03:Y\n" +
-	"\bresource\x12\x1f.google.protobuf.MessageOptions\x18\x80\x95\x03 \x01(\v2\x1a.garret.common.v1.ResourceR\bresource:N\n" +
+	"\bresource\x12\x1f.google.protobuf.MessageOptions\x18\x80\x95\x03 \x01(\v2\x1a.garret.common.v1.ResourceR\bresource:>\n" +
+	"\tanonymous\x12\x1e.google.protobuf.MethodOptions\x18\x80\x95\x03 \x01(\bR\tanonymous:N\n" +
 	"\x05field\x12\x1d.google.protobuf.FieldOptions\x18\x80\x95\x03 \x01(\v2\x17.garret.common.v1.FieldR\x05fieldB`\n" +
 	"\x13io.garret.common.v1B\fOptionsProtoP\x01Z9github.com/garret-io/garret/gen/garret/common/v1;commonv1b\x06proto3"
 
@@ -586,7 +603,8 @@ var file_garret_common_v1_options_proto_goTypes = []any{
 	(*Column)(nil),                      // 3: garret.common.v1.Column
 	(*Field)(nil),                       // 4: garret.common.v1.Field
 	(*descriptorpb.MessageOptions)(nil), // 5: google.protobuf.MessageOptions
-	(*descriptorpb.FieldOptions)(nil),   // 6: google.protobuf.FieldOptions
+	(*descriptorpb.MethodOptions)(nil),  // 6: google.protobuf.MethodOptions
+	(*descriptorpb.FieldOptions)(nil),   // 7: google.protobuf.FieldOptions
 }
 var file_garret_common_v1_options_proto_depIdxs = []int32{
 	3, // 0: garret.common.v1.Resource.columns:type_name -> garret.common.v1.Column
@@ -594,13 +612,14 @@ var file_garret_common_v1_options_proto_depIdxs = []int32{
 	0, // 2: garret.common.v1.Field.key_format:type_name -> garret.common.v1.Format
 	1, // 3: garret.common.v1.Field.secret:type_name -> garret.common.v1.Secrecy
 	5, // 4: garret.common.v1.resource:extendee -> google.protobuf.MessageOptions
-	6, // 5: garret.common.v1.field:extendee -> google.protobuf.FieldOptions
-	2, // 6: garret.common.v1.resource:type_name -> garret.common.v1.Resource
-	4, // 7: garret.common.v1.field:type_name -> garret.common.v1.Field
-	8, // [8:8] is the sub-list for method output_type
-	8, // [8:8] is the sub-list for method input_type
-	6, // [6:8] is the sub-list for extension type_name
-	4, // [4:6] is the sub-list for extension extendee
+	6, // 5: garret.common.v1.anonymous:extendee -> google.protobuf.MethodOptions
+	7, // 6: garret.common.v1.field:extendee -> google.protobuf.FieldOptions
+	2, // 7: garret.common.v1.resource:type_name -> garret.common.v1.Resource
+	4, // 8: garret.common.v1.field:type_name -> garret.common.v1.Field
+	9, // [9:9] is the sub-list for method output_type
+	9, // [9:9] is the sub-list for method input_type
+	7, // [7:9] is the sub-list for extension type_name
+	4, // [4:7] is the sub-list for extension extendee
 	0, // [0:4] is the sub-list for field type_name
 }
 
@@ -617,7 +636,7 @@ func file_garret_common_v1_options_proto_init() {
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_garret_common_v1_options_proto_rawDesc), len(file_garret_common_v1_options_proto_rawDesc)),
 			NumEnums:      2,
 			NumMessages:   3,
-			NumExtensions: 2,
+			NumExtensions: 3,
 			NumServices:   0,
 		},
 		GoTypes:           file_garret_common_v1_options_proto_goTypes,

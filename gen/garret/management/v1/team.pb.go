@@ -591,11 +591,66 @@ func (x *DeleteTeamResponse) GetStatus() *v1.Status {
 	return nil
 }
 
+// TeamAccessKeys lists the keys that act as a team.
+type TeamAccessKeys struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The team's name.
+	Metadata *v1.ObjectMeta `protobuf:"bytes,1,opt,name=metadata,proto3" json:"metadata,omitempty"`
+	// The keys, without their secrets.
+	AccessKeys    []*OwnedAccessKey `protobuf:"bytes,2,rep,name=access_keys,json=accessKeys,proto3" json:"access_keys,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TeamAccessKeys) Reset() {
+	*x = TeamAccessKeys{}
+	mi := &file_garret_management_v1_team_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TeamAccessKeys) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TeamAccessKeys) ProtoMessage() {}
+
+func (x *TeamAccessKeys) ProtoReflect() protoreflect.Message {
+	mi := &file_garret_management_v1_team_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TeamAccessKeys.ProtoReflect.Descriptor instead.
+func (*TeamAccessKeys) Descriptor() ([]byte, []int) {
+	return file_garret_management_v1_team_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *TeamAccessKeys) GetMetadata() *v1.ObjectMeta {
+	if x != nil {
+		return x.Metadata
+	}
+	return nil
+}
+
+func (x *TeamAccessKeys) GetAccessKeys() []*OwnedAccessKey {
+	if x != nil {
+		return x.AccessKeys
+	}
+	return nil
+}
+
 var File_garret_management_v1_team_proto protoreflect.FileDescriptor
 
 const file_garret_management_v1_team_proto_rawDesc = "" +
 	"\n" +
-	"\x1fgarret/management/v1/team.proto\x12\x14garret.management.v1\x1a\x1dgarret/common/v1/access.proto\x1a\x1bgarret/common/v1/meta.proto\x1a\x1egarret/common/v1/options.proto\x1a\x1fgarret/common/v1/requests.proto\x1a\x1dgarret/common/v1/secret.proto\x1a\x1dgarret/common/v1/status.proto\x1a3garret/management/v1/cluster_account_template.proto\x1a\x1cgoogle/api/annotations.proto\"\xc2\x02\n" +
+	"\x1fgarret/management/v1/team.proto\x12\x14garret.management.v1\x1a\x1dgarret/common/v1/access.proto\x1a\x1bgarret/common/v1/meta.proto\x1a\x1egarret/common/v1/options.proto\x1a\x1fgarret/common/v1/requests.proto\x1a\x1dgarret/common/v1/secret.proto\x1a\x1dgarret/common/v1/status.proto\x1a3garret/management/v1/cluster_account_template.proto\x1a+garret/management/v1/owned_access_key.proto\x1a\x1cgoogle/api/annotations.proto\"\xc2\x02\n" +
 	"\x04Team\x128\n" +
 	"\bmetadata\x18\x01 \x01(\v2\x1c.garret.common.v1.ObjectMetaR\bmetadata\x122\n" +
 	"\x04spec\x18\x02 \x01(\v2\x1e.garret.management.v1.TeamSpecR\x04spec\x128\n" +
@@ -641,7 +696,12 @@ const file_garret_management_v1_team_proto_rawDesc = "" +
 	"\x04name\x18\x05 \x01(\tR\x04name\"z\n" +
 	"\x12DeleteTeamResponse\x122\n" +
 	"\x06object\x18\x01 \x01(\v2\x1a.garret.management.v1.TeamR\x06object\x120\n" +
-	"\x06status\x18\x02 \x01(\v2\x18.garret.common.v1.StatusR\x06status2\xb0\b\n" +
+	"\x06status\x18\x02 \x01(\v2\x18.garret.common.v1.StatusR\x06status\"\xc3\x01\n" +
+	"\x0eTeamAccessKeys\x128\n" +
+	"\bmetadata\x18\x01 \x01(\v2\x1c.garret.common.v1.ObjectMetaR\bmetadata\x12M\n" +
+	"\vaccess_keys\x18\x02 \x03(\v2$.garret.management.v1.OwnedAccessKeyB\x06\x82\xa8\x19\x02@\x01R\n" +
+	"accessKeys:(\x82\xa8\x19$\n" +
+	"\x12management.loft.sh\x12\x0eteamaccesskeys2\xc7\t\n" +
 	"\vTeamService\x12u\n" +
 	"\aGetTeam\x12\x1c.garret.common.v1.GetRequest\x1a\x1a.garret.management.v1.Team\"0\x82\xd3\xe4\x93\x02*\x12(/apis/management.loft.sh/v1/teams/{name}\x12u\n" +
 	"\tListTeams\x12\x1d.garret.common.v1.ListRequest\x1a\x1e.garret.management.v1.TeamList\")\x82\xd3\xe4\x93\x02#\x12!/apis/management.loft.sh/v1/teams\x12\x80\x01\n" +
@@ -654,7 +714,8 @@ const file_garret_management_v1_team_proto_rawDesc = "" +
 	"\tPatchTeam\x12\x1e.garret.common.v1.PatchRequest\x1a\x1a.garret.management.v1.Team\"7\x82\xd3\xe4\x93\x021:\x05patch2(/apis/management.loft.sh/v1/teams/{name}\x12\x92\x01\n" +
 	"\n" +
 	"DeleteTeam\x12\x1f.garret.common.v1.DeleteRequest\x1a(.garret.management.v1.DeleteTeamResponse\"9\x82\xd3\xe4\x93\x023:\aoptions*(/apis/management.loft.sh/v1/teams/{name}\x12\x86\x01\n" +
-	"\vDeleteTeams\x12).garret.common.v1.DeleteCollectionRequest\x1a\x18.garret.common.v1.Status\"2\x82\xd3\xe4\x93\x02,:\aoptions*!/apis/management.loft.sh/v1/teamsBi\n" +
+	"\vDeleteTeams\x12).garret.common.v1.DeleteCollectionRequest\x1a\x18.garret.common.v1.Status\"2\x82\xd3\xe4\x93\x02,:\aoptions*!/apis/management.loft.sh/v1/teams\x12\x94\x01\n" +
+	"\x11GetTeamAccessKeys\x12\x1c.garret.common.v1.GetRequest\x1a$.garret.management.v1.TeamAccessKeys\";\x82\xd3\xe4\x93\x025\x123/apis/management.loft.sh/v1/teams/{name}/accesskeysBi\n" +
 	"\x17io.garret.management.v1B\tTeamProtoP\x01ZAgithub.com/garret-io/garret/gen/garret/management/v1;managementv1b\x06proto3"
 
 var (
@@ -669,7 +730,7 @@ func file_garret_management_v1_team_proto_rawDescGZIP() []byte {
 	return file_garret_management_v1_team_proto_rawDescData
 }
 
-var file_garret_management_v1_team_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_garret_management_v1_team_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_garret_management_v1_team_proto_goTypes = []any{
 	(*Team)(nil),                            // 0: garret.management.v1.Team
 	(*TeamSpec)(nil),                        // 1: garret.management.v1.TeamSpec
@@ -679,62 +740,68 @@ var file_garret_management_v1_team_proto_goTypes = []any{
 	(*CreateTeamRequest)(nil),               // 5: garret.management.v1.CreateTeamRequest
 	(*UpdateTeamRequest)(nil),               // 6: garret.management.v1.UpdateTeamRequest
 	(*DeleteTeamResponse)(nil),              // 7: garret.management.v1.DeleteTeamResponse
-	(*v1.ObjectMeta)(nil),                   // 8: garret.common.v1.ObjectMeta
-	(*v1.UserOrTeam)(nil),                   // 9: garret.common.v1.UserOrTeam
-	(*v1.Access)(nil),                       // 10: garret.common.v1.Access
-	(*v1.ClusterRoleRef)(nil),               // 11: garret.common.v1.ClusterRoleRef
-	(*v1.KindSecretRef)(nil),                // 12: garret.common.v1.KindSecretRef
-	(*ClusterAccountTemplateRef)(nil),       // 13: garret.management.v1.ClusterAccountTemplateRef
-	(*AccountClusterStatus)(nil),            // 14: garret.management.v1.AccountClusterStatus
-	(*ClusterAccountTemplateRefStatus)(nil), // 15: garret.management.v1.ClusterAccountTemplateRefStatus
-	(*v1.ListMeta)(nil),                     // 16: garret.common.v1.ListMeta
-	(*v1.Status)(nil),                       // 17: garret.common.v1.Status
-	(*v1.GetRequest)(nil),                   // 18: garret.common.v1.GetRequest
-	(*v1.ListRequest)(nil),                  // 19: garret.common.v1.ListRequest
-	(*v1.WatchRequest)(nil),                 // 20: garret.common.v1.WatchRequest
-	(*v1.PatchRequest)(nil),                 // 21: garret.common.v1.PatchRequest
-	(*v1.DeleteRequest)(nil),                // 22: garret.common.v1.DeleteRequest
-	(*v1.DeleteCollectionRequest)(nil),      // 23: garret.common.v1.DeleteCollectionRequest
+	(*TeamAccessKeys)(nil),                  // 8: garret.management.v1.TeamAccessKeys
+	(*v1.ObjectMeta)(nil),                   // 9: garret.common.v1.ObjectMeta
+	(*v1.UserOrTeam)(nil),                   // 10: garret.common.v1.UserOrTeam
+	(*v1.Access)(nil),                       // 11: garret.common.v1.Access
+	(*v1.ClusterRoleRef)(nil),               // 12: garret.common.v1.ClusterRoleRef
+	(*v1.KindSecretRef)(nil),                // 13: garret.common.v1.KindSecretRef
+	(*ClusterAccountTemplateRef)(nil),       // 14: garret.management.v1.ClusterAccountTemplateRef
+	(*AccountClusterStatus)(nil),            // 15: garret.management.v1.AccountClusterStatus
+	(*ClusterAccountTemplateRefStatus)(nil), // 16: garret.management.v1.ClusterAccountTemplateRefStatus
+	(*v1.ListMeta)(nil),                     // 17: garret.common.v1.ListMeta
+	(*v1.Status)(nil),                       // 18: garret.common.v1.Status
+	(*OwnedAccessKey)(nil),                  // 19: garret.management.v1.OwnedAccessKey
+	(*v1.GetRequest)(nil),                   // 20: garret.common.v1.GetRequest
+	(*v1.ListRequest)(nil),                  // 21: garret.common.v1.ListRequest
+	(*v1.WatchRequest)(nil),                 // 22: garret.common.v1.WatchRequest
+	(*v1.PatchRequest)(nil),                 // 23: garret.common.v1.PatchRequest
+	(*v1.DeleteRequest)(nil),                // 24: garret.common.v1.DeleteRequest
+	(*v1.DeleteCollectionRequest)(nil),      // 25: garret.common.v1.DeleteCollectionRequest
 }
 var file_garret_management_v1_team_proto_depIdxs = []int32{
-	8,  // 0: garret.management.v1.Team.metadata:type_name -> garret.common.v1.ObjectMeta
+	9,  // 0: garret.management.v1.Team.metadata:type_name -> garret.common.v1.ObjectMeta
 	1,  // 1: garret.management.v1.Team.spec:type_name -> garret.management.v1.TeamSpec
 	2,  // 2: garret.management.v1.Team.status:type_name -> garret.management.v1.TeamStatus
-	9,  // 3: garret.management.v1.TeamSpec.owner:type_name -> garret.common.v1.UserOrTeam
-	10, // 4: garret.management.v1.TeamSpec.access:type_name -> garret.common.v1.Access
-	11, // 5: garret.management.v1.TeamSpec.cluster_roles:type_name -> garret.common.v1.ClusterRoleRef
-	12, // 6: garret.management.v1.TeamSpec.image_pull_secrets:type_name -> garret.common.v1.KindSecretRef
-	13, // 7: garret.management.v1.TeamSpec.cluster_account_templates:type_name -> garret.management.v1.ClusterAccountTemplateRef
-	14, // 8: garret.management.v1.TeamStatus.clusters:type_name -> garret.management.v1.AccountClusterStatus
-	15, // 9: garret.management.v1.TeamStatus.cluster_account_templates:type_name -> garret.management.v1.ClusterAccountTemplateRefStatus
-	16, // 10: garret.management.v1.TeamList.metadata:type_name -> garret.common.v1.ListMeta
+	10, // 3: garret.management.v1.TeamSpec.owner:type_name -> garret.common.v1.UserOrTeam
+	11, // 4: garret.management.v1.TeamSpec.access:type_name -> garret.common.v1.Access
+	12, // 5: garret.management.v1.TeamSpec.cluster_roles:type_name -> garret.common.v1.ClusterRoleRef
+	13, // 6: garret.management.v1.TeamSpec.image_pull_secrets:type_name -> garret.common.v1.KindSecretRef
+	14, // 7: garret.management.v1.TeamSpec.cluster_account_templates:type_name -> garret.management.v1.ClusterAccountTemplateRef
+	15, // 8: garret.management.v1.TeamStatus.clusters:type_name -> garret.management.v1.AccountClusterStatus
+	16, // 9: garret.management.v1.TeamStatus.cluster_account_templates:type_name -> garret.management.v1.ClusterAccountTemplateRefStatus
+	17, // 10: garret.management.v1.TeamList.metadata:type_name -> garret.common.v1.ListMeta
 	0,  // 11: garret.management.v1.TeamList.items:type_name -> garret.management.v1.Team
 	0,  // 12: garret.management.v1.TeamEvent.object:type_name -> garret.management.v1.Team
 	0,  // 13: garret.management.v1.CreateTeamRequest.team:type_name -> garret.management.v1.Team
 	0,  // 14: garret.management.v1.UpdateTeamRequest.team:type_name -> garret.management.v1.Team
 	0,  // 15: garret.management.v1.DeleteTeamResponse.object:type_name -> garret.management.v1.Team
-	17, // 16: garret.management.v1.DeleteTeamResponse.status:type_name -> garret.common.v1.Status
-	18, // 17: garret.management.v1.TeamService.GetTeam:input_type -> garret.common.v1.GetRequest
-	19, // 18: garret.management.v1.TeamService.ListTeams:input_type -> garret.common.v1.ListRequest
-	20, // 19: garret.management.v1.TeamService.WatchTeams:input_type -> garret.common.v1.WatchRequest
-	5,  // 20: garret.management.v1.TeamService.CreateTeam:input_type -> garret.management.v1.CreateTeamRequest
-	6,  // 21: garret.management.v1.TeamService.UpdateTeam:input_type -> garret.management.v1.UpdateTeamRequest
-	21, // 22: garret.management.v1.TeamService.PatchTeam:input_type -> garret.common.v1.PatchRequest
-	22, // 23: garret.management.v1.TeamService.DeleteTeam:input_type -> garret.common.v1.DeleteRequest
-	23, // 24: garret.management.v1.TeamService.DeleteTeams:input_type -> garret.common.v1.DeleteCollectionRequest
-	0,  // 25: garret.management.v1.TeamService.GetTeam:output_type -> garret.management.v1.Team
-	3,  // 26: garret.management.v1.TeamService.ListTeams:output_type -> garret.management.v1.TeamList
-	4,  // 27: garret.management.v1.TeamService.WatchTeams:output_type -> garret.management.v1.TeamEvent
-	0,  // 28: garret.management.v1.TeamService.CreateTeam:output_type -> garret.management.v1.Team
-	0,  // 29: garret.management.v1.TeamService.UpdateTeam:output_type -> garret.management.v1.Team
-	0,  // 30: garret.management.v1.TeamService.PatchTeam:output_type -> garret.management.v1.Team
-	7,  // 31: garret.management.v1.TeamService.DeleteTeam:output_type -> garret.management.v1.DeleteTeamResponse
-	17, // 32: garret.management.v1.TeamService.DeleteTeams:output_type -> garret.common.v1.Status
-	25, // [25:33] is the sub-list for method output_type
-	17, // [17:25] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	18, // 16: garret.management.v1.DeleteTeamResponse.status:type_name -> garret.common.v1.Status
+	9,  // 17: garret.management.v1.TeamAccessKeys.metadata:type_name -> garret.common.v1.ObjectMeta
+	19, // 18: garret.management.v1.TeamAccessKeys.access_keys:type_name -> garret.management.v1.OwnedAccessKey
+	20, // 19: garret.management.v1.TeamService.GetTeam:input_type -> garret.common.v1.GetRequest
+	21, // 20: garret.management.v1.TeamService.ListTeams:input_type -> garret.common.v1.ListRequest
+	22, // 21: garret.management.v1.TeamService.WatchTeams:input_type -> garret.common.v1.WatchRequest
+	5,  // 22: garret.management.v1.TeamService.CreateTeam:input_type -> garret.management.v1.CreateTeamRequest
+	6,  // 23: garret.management.v1.TeamService.UpdateTeam:input_type -> garret.management.v1.UpdateTeamRequest
+	23, // 24: garret.management.v1.TeamService.PatchTeam:input_type -> garret.common.v1.PatchRequest
+	24, // 25: garret.management.v1.TeamService.DeleteTeam:input_type -> garret.common.v1.DeleteRequest
+	25, // 26: garret.management.v1.TeamService.DeleteTeams:input_type -> garret.common.v1.DeleteCollectionRequest
+	20, // 27: garret.management.v1.TeamService.GetTeamAccessKeys:input_type -> garret.common.v1.GetRequest
+	0,  // 28: garret.management.v1.TeamService.GetTeam:output_type -> garret.management.v1.Team
+	3,  // 29: garret.management.v1.TeamService.ListTeams:output_type -> garret.management.v1.TeamList
+	4,  // 30: garret.management.v1.TeamService.WatchTeams:output_type -> garret.management.v1.TeamEvent
+	0,  // 31: garret.management.v1.TeamService.CreateTeam:output_type -> garret.management.v1.Team
+	0,  // 32: garret.management.v1.TeamService.UpdateTeam:output_type -> garret.management.v1.Team
+	0,  // 33: garret.management.v1.TeamService.PatchTeam:output_type -> garret.management.v1.Team
+	7,  // 34: garret.management.v1.TeamService.DeleteTeam:output_type -> garret.management.v1.DeleteTeamResponse
+	18, // 35: garret.management.v1.TeamService.DeleteTeams:output_type -> garret.common.v1.Status
+	8,  // 36: garret.management.v1.TeamService.GetTeamAccessKeys:output_type -> garret.management.v1.TeamAccessKeys
+	28, // [28:37] is the sub-list for method output_type
+	19, // [19:28] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_garret_management_v1_team_proto_init() }
@@ -743,13 +810,14 @@ func file_garret_management_v1_team_proto_init() {
 		return
 	}
 	file_garret_management_v1_cluster_account_template_proto_init()
+	file_garret_management_v1_owned_access_key_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_garret_management_v1_team_proto_rawDesc), len(file_garret_management_v1_team_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -20,14 +20,15 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	TeamService_GetTeam_FullMethodName     = "/garret.management.v1.TeamService/GetTeam"
-	TeamService_ListTeams_FullMethodName   = "/garret.management.v1.TeamService/ListTeams"
-	TeamService_WatchTeams_FullMethodName  = "/garret.management.v1.TeamService/WatchTeams"
-	TeamService_CreateTeam_FullMethodName  = "/garret.management.v1.TeamService/CreateTeam"
-	TeamService_UpdateTeam_FullMethodName  = "/garret.management.v1.TeamService/UpdateTeam"
-	TeamService_PatchTeam_FullMethodName   = "/garret.management.v1.TeamService/PatchTeam"
-	TeamService_DeleteTeam_FullMethodName  = "/garret.management.v1.TeamService/DeleteTeam"
-	TeamService_DeleteTeams_FullMethodName = "/garret.management.v1.TeamService/DeleteTeams"
+	TeamService_GetTeam_FullMethodName           = "/garret.management.v1.TeamService/GetTeam"
+	TeamService_ListTeams_FullMethodName         = "/garret.management.v1.TeamService/ListTeams"
+	TeamService_WatchTeams_FullMethodName        = "/garret.management.v1.TeamService/WatchTeams"
+	TeamService_CreateTeam_FullMethodName        = "/garret.management.v1.TeamService/CreateTeam"
+	TeamService_UpdateTeam_FullMethodName        = "/garret.management.v1.TeamService/UpdateTeam"
+	TeamService_PatchTeam_FullMethodName         = "/garret.management.v1.TeamService/PatchTeam"
+	TeamService_DeleteTeam_FullMethodName        = "/garret.management.v1.TeamService/DeleteTeam"
+	TeamService_DeleteTeams_FullMethodName       = "/garret.management.v1.TeamService/DeleteTeams"
+	TeamService_GetTeamAccessKeys_FullMethodName = "/garret.management.v1.TeamService/GetTeamAccessKeys"
 )
 
 // TeamServiceClient is the client API for TeamService service.
@@ -52,6 +53,8 @@ type TeamServiceClient interface {
 	DeleteTeam(ctx context.Context, in *v1.DeleteRequest, opts ...grpc.CallOption) (*DeleteTeamResponse, error)
 	// Deletes the teams that a selector matches.
 	DeleteTeams(ctx context.Context, in *v1.DeleteCollectionRequest, opts ...grpc.CallOption) (*v1.Status, error)
+	// Returns a team's access keys, without their secrets.
+	GetTeamAccessKeys(ctx context.Context, in *v1.GetRequest, opts ...grpc.CallOption) (*TeamAccessKeys, error)
 }
 
 type teamServiceClient struct {
@@ -151,6 +154,16 @@ func (c *teamServiceClient) DeleteTeams(ctx context.Context, in *v1.DeleteCollec
 	return out, nil
 }
 
+func (c *teamServiceClient) GetTeamAccessKeys(ctx context.Context, in *v1.GetRequest, opts ...grpc.CallOption) (*TeamAccessKeys, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(TeamAccessKeys)
+	err := c.cc.Invoke(ctx, TeamService_GetTeamAccessKeys_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // TeamServiceServer is the server API for TeamService service.
 // All implementations must embed UnimplementedTeamServiceServer
 // for forward compatibility.
@@ -173,6 +186,8 @@ type TeamServiceServer interface {
 	DeleteTeam(context.Context, *v1.DeleteRequest) (*DeleteTeamResponse, error)
 	// Deletes the teams that a selector matches.
 	DeleteTeams(context.Context, *v1.DeleteCollectionRequest) (*v1.Status, error)
+	// Returns a team's access keys, without their secrets.
+	GetTeamAccessKeys(context.Context, *v1.GetRequest) (*TeamAccessKeys, error)
 	mustEmbedUnimplementedTeamServiceServer()
 }
 
@@ -206,6 +221,9 @@ func (UnimplementedTeamServiceServer) DeleteTeam(context.Context, *v1.DeleteRequ
 }
 func (UnimplementedTeamServiceServer) DeleteTeams(context.Context, *v1.DeleteCollectionRequest) (*v1.Status, error) {
 	return nil, status.Error(codes.Unimplemented, "method DeleteTeams not implemented")
+}
+func (UnimplementedTeamServiceServer) GetTeamAccessKeys(context.Context, *v1.GetRequest) (*TeamAccessKeys, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetTeamAccessKeys not implemented")
 }
 func (UnimplementedTeamServiceServer) mustEmbedUnimplementedTeamServiceServer() {}
 func (UnimplementedTeamServiceServer) testEmbeddedByValue()                     {}
@@ -365,6 +383,24 @@ func _TeamService_DeleteTeams_Handler(srv interface{}, ctx context.Context, dec 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _TeamService_GetTeamAccessKeys_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(v1.GetRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TeamServiceServer).GetTeamAccessKeys(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: TeamService_GetTeamAccessKeys_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TeamServiceServer).GetTeamAccessKeys(ctx, req.(*v1.GetRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // TeamService_ServiceDesc is the grpc.ServiceDesc for TeamService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -399,6 +435,10 @@ var TeamService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "DeleteTeams",
 			Handler:    _TeamService_DeleteTeams_Handler,
+		},
+		{
+			MethodName: "GetTeamAccessKeys",
+			Handler:    _TeamService_GetTeamAccessKeys_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

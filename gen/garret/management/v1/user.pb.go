@@ -98,7 +98,8 @@ type UserSpec struct {
 	Owner *v1.UserOrTeam `protobuf:"bytes,3,opt,name=owner,proto3" json:"owner,omitempty"`
 	// Who else may do what with this object.
 	Access []*v1.Access `protobuf:"bytes,4,rep,name=access,proto3" json:"access,omitempty"`
-	// What the user types to sign in.
+	// What the user types to sign in. No two users share one, and the default is
+	// the object's name.
 	Username string `protobuf:"bytes,5,opt,name=username,proto3" json:"username,omitempty"`
 	// A bare e-mail address, such as `ines@example.org`.
 	Email string `protobuf:"bytes,6,opt,name=email,proto3" json:"email,omitempty"`
@@ -114,9 +115,11 @@ type UserSpec struct {
 	ClusterRoles []*v1.ClusterRoleRef `protobuf:"bytes,10,rep,name=cluster_roles,json=clusterRoles,proto3" json:"cluster_roles,omitempty"`
 	// Locks the user out, and leaves what they own as it is.
 	Disabled bool `protobuf:"varint,11,opt,name=disabled,proto3" json:"disabled,omitempty"`
-	// Raise it to void every token signed for the user so far. It starts at 0.
+	// Raise it to void the user's signed tokens and their `Login` and `Reset` keys,
+	// and to end their open streams. It starts at 0 and cannot be lowered.
 	TokenGeneration int64 `protobuf:"varint,12,opt,name=token_generation,json=tokenGeneration,proto3" json:"token_generation,omitempty"`
-	// Where Loft kept the hash of the user's password.
+	// The key of a SharedSecret that holds the hash of the user's password: its
+	// SHA-256 in hex, or an argon2id PHC string.
 	PasswordRef *v1.SecretRef `protobuf:"bytes,13,opt,name=password_ref,json=passwordRef,proto3" json:"password_ref,omitempty"`
 	// Where Loft kept the user's one-time codes.
 	CodesRef *v1.SecretRef `protobuf:"bytes,14,opt,name=codes_ref,json=codesRef,proto3" json:"codes_ref,omitempty"`
@@ -665,11 +668,239 @@ func (x *DeleteUserResponse) GetStatus() *v1.Status {
 	return nil
 }
 
+// UserProfile is what users may change about themselves.
+type UserProfile struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The user's name.
+	Metadata *v1.ObjectMeta `protobuf:"bytes,1,opt,name=metadata,proto3" json:"metadata,omitempty"`
+	// The name to show to people.
+	DisplayName string `protobuf:"bytes,2,opt,name=display_name,json=displayName,proto3" json:"display_name,omitempty"`
+	// What the user types to sign in.
+	Username string `protobuf:"bytes,3,opt,name=username,proto3" json:"username,omitempty"`
+	// A new password, of at least 8 characters.
+	Password string `protobuf:"bytes,4,opt,name=password,proto3" json:"password,omitempty"`
+	// A bare e-mail address, such as `ines@example.org`.
+	Email string `protobuf:"bytes,5,opt,name=email,proto3" json:"email,omitempty"`
+	// Where a picture of the user can be found.
+	Icon string `protobuf:"bytes,6,opt,name=icon,proto3" json:"icon,omitempty"`
+	// Text that a client keeps for the user, such as its settings.
+	Custom        string `protobuf:"bytes,7,opt,name=custom,proto3" json:"custom,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UserProfile) Reset() {
+	*x = UserProfile{}
+	mi := &file_garret_management_v1_user_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UserProfile) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UserProfile) ProtoMessage() {}
+
+func (x *UserProfile) ProtoReflect() protoreflect.Message {
+	mi := &file_garret_management_v1_user_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UserProfile.ProtoReflect.Descriptor instead.
+func (*UserProfile) Descriptor() ([]byte, []int) {
+	return file_garret_management_v1_user_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *UserProfile) GetMetadata() *v1.ObjectMeta {
+	if x != nil {
+		return x.Metadata
+	}
+	return nil
+}
+
+func (x *UserProfile) GetDisplayName() string {
+	if x != nil {
+		return x.DisplayName
+	}
+	return ""
+}
+
+func (x *UserProfile) GetUsername() string {
+	if x != nil {
+		return x.Username
+	}
+	return ""
+}
+
+func (x *UserProfile) GetPassword() string {
+	if x != nil {
+		return x.Password
+	}
+	return ""
+}
+
+func (x *UserProfile) GetEmail() string {
+	if x != nil {
+		return x.Email
+	}
+	return ""
+}
+
+func (x *UserProfile) GetIcon() string {
+	if x != nil {
+		return x.Icon
+	}
+	return ""
+}
+
+func (x *UserProfile) GetCustom() string {
+	if x != nil {
+		return x.Custom
+	}
+	return ""
+}
+
+// UpdateUserProfileRequest changes a user's profile or password.
+type UpdateUserProfileRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The new values. An empty field is left as it is.
+	Profile *UserProfile `protobuf:"bytes,1,opt,name=profile,proto3" json:"profile,omitempty"`
+	// The user's name.
+	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	// `All` checks the request and returns its result, but stores nothing.
+	DryRun []string `protobuf:"bytes,3,rep,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	// What unknown fields cause: `Ignore`, `Warn` (the default) or `Strict`.
+	FieldValidation string `protobuf:"bytes,4,opt,name=field_validation,json=fieldValidation,proto3" json:"field_validation,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
+}
+
+func (x *UpdateUserProfileRequest) Reset() {
+	*x = UpdateUserProfileRequest{}
+	mi := &file_garret_management_v1_user_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UpdateUserProfileRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UpdateUserProfileRequest) ProtoMessage() {}
+
+func (x *UpdateUserProfileRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_garret_management_v1_user_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UpdateUserProfileRequest.ProtoReflect.Descriptor instead.
+func (*UpdateUserProfileRequest) Descriptor() ([]byte, []int) {
+	return file_garret_management_v1_user_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *UpdateUserProfileRequest) GetProfile() *UserProfile {
+	if x != nil {
+		return x.Profile
+	}
+	return nil
+}
+
+func (x *UpdateUserProfileRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *UpdateUserProfileRequest) GetDryRun() []string {
+	if x != nil {
+		return x.DryRun
+	}
+	return nil
+}
+
+func (x *UpdateUserProfileRequest) GetFieldValidation() string {
+	if x != nil {
+		return x.FieldValidation
+	}
+	return ""
+}
+
+// UserAccessKeys lists the keys that act as a user.
+type UserAccessKeys struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The user's name.
+	Metadata *v1.ObjectMeta `protobuf:"bytes,1,opt,name=metadata,proto3" json:"metadata,omitempty"`
+	// The keys, without their secrets.
+	AccessKeys    []*OwnedAccessKey `protobuf:"bytes,2,rep,name=access_keys,json=accessKeys,proto3" json:"access_keys,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UserAccessKeys) Reset() {
+	*x = UserAccessKeys{}
+	mi := &file_garret_management_v1_user_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UserAccessKeys) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UserAccessKeys) ProtoMessage() {}
+
+func (x *UserAccessKeys) ProtoReflect() protoreflect.Message {
+	mi := &file_garret_management_v1_user_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UserAccessKeys.ProtoReflect.Descriptor instead.
+func (*UserAccessKeys) Descriptor() ([]byte, []int) {
+	return file_garret_management_v1_user_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *UserAccessKeys) GetMetadata() *v1.ObjectMeta {
+	if x != nil {
+		return x.Metadata
+	}
+	return nil
+}
+
+func (x *UserAccessKeys) GetAccessKeys() []*OwnedAccessKey {
+	if x != nil {
+		return x.AccessKeys
+	}
+	return nil
+}
+
 var File_garret_management_v1_user_proto protoreflect.FileDescriptor
 
 const file_garret_management_v1_user_proto_rawDesc = "" +
 	"\n" +
-	"\x1fgarret/management/v1/user.proto\x12\x14garret.management.v1\x1a\x1dgarret/common/v1/access.proto\x1a\x1bgarret/common/v1/meta.proto\x1a\x1egarret/common/v1/options.proto\x1a\x1fgarret/common/v1/requests.proto\x1a\x1dgarret/common/v1/secret.proto\x1a\x1dgarret/common/v1/status.proto\x1a3garret/management/v1/cluster_account_template.proto\x1a\x1cgoogle/api/annotations.proto\"\xbe\x03\n" +
+	"\x1fgarret/management/v1/user.proto\x12\x14garret.management.v1\x1a\x1dgarret/common/v1/access.proto\x1a\x1bgarret/common/v1/meta.proto\x1a\x1egarret/common/v1/options.proto\x1a\x1fgarret/common/v1/requests.proto\x1a\x1dgarret/common/v1/secret.proto\x1a\x1dgarret/common/v1/status.proto\x1a3garret/management/v1/cluster_account_template.proto\x1a+garret/management/v1/owned_access_key.proto\x1a\x1cgoogle/api/annotations.proto\"\xbe\x03\n" +
 	"\x04User\x128\n" +
 	"\bmetadata\x18\x01 \x01(\v2\x1c.garret.common.v1.ObjectMetaR\bmetadata\x122\n" +
 	"\x04spec\x18\x02 \x01(\v2\x1e.garret.management.v1.UserSpecR\x04spec\x128\n" +
@@ -727,7 +958,26 @@ const file_garret_management_v1_user_proto_rawDesc = "" +
 	"\x04name\x18\x05 \x01(\tR\x04name\"z\n" +
 	"\x12DeleteUserResponse\x122\n" +
 	"\x06object\x18\x01 \x01(\v2\x1a.garret.management.v1.UserR\x06object\x120\n" +
-	"\x06status\x18\x02 \x01(\v2\x18.garret.common.v1.StatusR\x06status2\xb0\b\n" +
+	"\x06status\x18\x02 \x01(\v2\x18.garret.common.v1.StatusR\x06status\"\x9c\x02\n" +
+	"\vUserProfile\x128\n" +
+	"\bmetadata\x18\x01 \x01(\v2\x1c.garret.common.v1.ObjectMetaR\bmetadata\x12!\n" +
+	"\fdisplay_name\x18\x02 \x01(\tR\vdisplayName\x12\x1a\n" +
+	"\busername\x18\x03 \x01(\tR\busername\x12\"\n" +
+	"\bpassword\x18\x04 \x01(\tB\x06\x82\xa8\x19\x02H\x03R\bpassword\x12\x1c\n" +
+	"\x05email\x18\x05 \x01(\tB\x06\x82\xa8\x19\x02\x10\rR\x05email\x12\x12\n" +
+	"\x04icon\x18\x06 \x01(\tR\x04icon\x12\x16\n" +
+	"\x06custom\x18\a \x01(\tR\x06custom:&\x82\xa8\x19\"\n" +
+	"\x12management.loft.sh\x12\fuserprofiles\"\xaf\x01\n" +
+	"\x18UpdateUserProfileRequest\x12;\n" +
+	"\aprofile\x18\x01 \x01(\v2!.garret.management.v1.UserProfileR\aprofile\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\x17\n" +
+	"\adry_run\x18\x03 \x03(\tR\x06dryRun\x12)\n" +
+	"\x10field_validation\x18\x04 \x01(\tR\x0ffieldValidation\"\xc3\x01\n" +
+	"\x0eUserAccessKeys\x128\n" +
+	"\bmetadata\x18\x01 \x01(\v2\x1c.garret.common.v1.ObjectMetaR\bmetadata\x12M\n" +
+	"\vaccess_keys\x18\x02 \x03(\v2$.garret.management.v1.OwnedAccessKeyB\x06\x82\xa8\x19\x02@\x01R\n" +
+	"accessKeys:(\x82\xa8\x19$\n" +
+	"\x12management.loft.sh\x12\x0euseraccesskeys2\x81\f\n" +
 	"\vUserService\x12u\n" +
 	"\aGetUser\x12\x1c.garret.common.v1.GetRequest\x1a\x1a.garret.management.v1.User\"0\x82\xd3\xe4\x93\x02*\x12(/apis/management.loft.sh/v1/users/{name}\x12u\n" +
 	"\tListUsers\x12\x1d.garret.common.v1.ListRequest\x1a\x1e.garret.management.v1.UserList\")\x82\xd3\xe4\x93\x02#\x12!/apis/management.loft.sh/v1/users\x12\x80\x01\n" +
@@ -740,7 +990,10 @@ const file_garret_management_v1_user_proto_rawDesc = "" +
 	"\tPatchUser\x12\x1e.garret.common.v1.PatchRequest\x1a\x1a.garret.management.v1.User\"7\x82\xd3\xe4\x93\x021:\x05patch2(/apis/management.loft.sh/v1/users/{name}\x12\x92\x01\n" +
 	"\n" +
 	"DeleteUser\x12\x1f.garret.common.v1.DeleteRequest\x1a(.garret.management.v1.DeleteUserResponse\"9\x82\xd3\xe4\x93\x023:\aoptions*(/apis/management.loft.sh/v1/users/{name}\x12\x86\x01\n" +
-	"\vDeleteUsers\x12).garret.common.v1.DeleteCollectionRequest\x1a\x18.garret.common.v1.Status\"2\x82\xd3\xe4\x93\x02,:\aoptions*!/apis/management.loft.sh/v1/usersBi\n" +
+	"\vDeleteUsers\x12).garret.common.v1.DeleteCollectionRequest\x1a\x18.garret.common.v1.Status\"2\x82\xd3\xe4\x93\x02,:\aoptions*!/apis/management.loft.sh/v1/users\x12\x8b\x01\n" +
+	"\x0eGetUserProfile\x12\x1c.garret.common.v1.GetRequest\x1a!.garret.management.v1.UserProfile\"8\x82\xd3\xe4\x93\x022\x120/apis/management.loft.sh/v1/users/{name}/profile\x12\xa9\x01\n" +
+	"\x11UpdateUserProfile\x12..garret.management.v1.UpdateUserProfileRequest\x1a!.garret.management.v1.UserProfile\"A\x82\xd3\xe4\x93\x02;:\aprofile\"0/apis/management.loft.sh/v1/users/{name}/profile\x12\x94\x01\n" +
+	"\x11GetUserAccessKeys\x12\x1c.garret.common.v1.GetRequest\x1a$.garret.management.v1.UserAccessKeys\";\x82\xd3\xe4\x93\x025\x123/apis/management.loft.sh/v1/users/{name}/accesskeysBi\n" +
 	"\x17io.garret.management.v1B\tUserProtoP\x01ZAgithub.com/garret-io/garret/gen/garret/management/v1;managementv1b\x06proto3"
 
 var (
@@ -755,7 +1008,7 @@ func file_garret_management_v1_user_proto_rawDescGZIP() []byte {
 	return file_garret_management_v1_user_proto_rawDescData
 }
 
-var file_garret_management_v1_user_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_garret_management_v1_user_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_garret_management_v1_user_proto_goTypes = []any{
 	(*User)(nil),                            // 0: garret.management.v1.User
 	(*UserSpec)(nil),                        // 1: garret.management.v1.UserSpec
@@ -765,66 +1018,80 @@ var file_garret_management_v1_user_proto_goTypes = []any{
 	(*CreateUserRequest)(nil),               // 5: garret.management.v1.CreateUserRequest
 	(*UpdateUserRequest)(nil),               // 6: garret.management.v1.UpdateUserRequest
 	(*DeleteUserResponse)(nil),              // 7: garret.management.v1.DeleteUserResponse
-	(*v1.ObjectMeta)(nil),                   // 8: garret.common.v1.ObjectMeta
-	(*v1.UserOrTeam)(nil),                   // 9: garret.common.v1.UserOrTeam
-	(*v1.Access)(nil),                       // 10: garret.common.v1.Access
-	(*v1.ClusterRoleRef)(nil),               // 11: garret.common.v1.ClusterRoleRef
-	(*v1.SecretRef)(nil),                    // 12: garret.common.v1.SecretRef
-	(*v1.KindSecretRef)(nil),                // 13: garret.common.v1.KindSecretRef
-	(*ClusterAccountTemplateRef)(nil),       // 14: garret.management.v1.ClusterAccountTemplateRef
-	(*AccountClusterStatus)(nil),            // 15: garret.management.v1.AccountClusterStatus
-	(*ClusterAccountTemplateRefStatus)(nil), // 16: garret.management.v1.ClusterAccountTemplateRefStatus
-	(*v1.ListMeta)(nil),                     // 17: garret.common.v1.ListMeta
-	(*v1.Status)(nil),                       // 18: garret.common.v1.Status
-	(*v1.GetRequest)(nil),                   // 19: garret.common.v1.GetRequest
-	(*v1.ListRequest)(nil),                  // 20: garret.common.v1.ListRequest
-	(*v1.WatchRequest)(nil),                 // 21: garret.common.v1.WatchRequest
-	(*v1.PatchRequest)(nil),                 // 22: garret.common.v1.PatchRequest
-	(*v1.DeleteRequest)(nil),                // 23: garret.common.v1.DeleteRequest
-	(*v1.DeleteCollectionRequest)(nil),      // 24: garret.common.v1.DeleteCollectionRequest
+	(*UserProfile)(nil),                     // 8: garret.management.v1.UserProfile
+	(*UpdateUserProfileRequest)(nil),        // 9: garret.management.v1.UpdateUserProfileRequest
+	(*UserAccessKeys)(nil),                  // 10: garret.management.v1.UserAccessKeys
+	(*v1.ObjectMeta)(nil),                   // 11: garret.common.v1.ObjectMeta
+	(*v1.UserOrTeam)(nil),                   // 12: garret.common.v1.UserOrTeam
+	(*v1.Access)(nil),                       // 13: garret.common.v1.Access
+	(*v1.ClusterRoleRef)(nil),               // 14: garret.common.v1.ClusterRoleRef
+	(*v1.SecretRef)(nil),                    // 15: garret.common.v1.SecretRef
+	(*v1.KindSecretRef)(nil),                // 16: garret.common.v1.KindSecretRef
+	(*ClusterAccountTemplateRef)(nil),       // 17: garret.management.v1.ClusterAccountTemplateRef
+	(*AccountClusterStatus)(nil),            // 18: garret.management.v1.AccountClusterStatus
+	(*ClusterAccountTemplateRefStatus)(nil), // 19: garret.management.v1.ClusterAccountTemplateRefStatus
+	(*v1.ListMeta)(nil),                     // 20: garret.common.v1.ListMeta
+	(*v1.Status)(nil),                       // 21: garret.common.v1.Status
+	(*OwnedAccessKey)(nil),                  // 22: garret.management.v1.OwnedAccessKey
+	(*v1.GetRequest)(nil),                   // 23: garret.common.v1.GetRequest
+	(*v1.ListRequest)(nil),                  // 24: garret.common.v1.ListRequest
+	(*v1.WatchRequest)(nil),                 // 25: garret.common.v1.WatchRequest
+	(*v1.PatchRequest)(nil),                 // 26: garret.common.v1.PatchRequest
+	(*v1.DeleteRequest)(nil),                // 27: garret.common.v1.DeleteRequest
+	(*v1.DeleteCollectionRequest)(nil),      // 28: garret.common.v1.DeleteCollectionRequest
 }
 var file_garret_management_v1_user_proto_depIdxs = []int32{
-	8,  // 0: garret.management.v1.User.metadata:type_name -> garret.common.v1.ObjectMeta
+	11, // 0: garret.management.v1.User.metadata:type_name -> garret.common.v1.ObjectMeta
 	1,  // 1: garret.management.v1.User.spec:type_name -> garret.management.v1.UserSpec
 	2,  // 2: garret.management.v1.User.status:type_name -> garret.management.v1.UserStatus
-	9,  // 3: garret.management.v1.UserSpec.owner:type_name -> garret.common.v1.UserOrTeam
-	10, // 4: garret.management.v1.UserSpec.access:type_name -> garret.common.v1.Access
-	11, // 5: garret.management.v1.UserSpec.cluster_roles:type_name -> garret.common.v1.ClusterRoleRef
-	12, // 6: garret.management.v1.UserSpec.password_ref:type_name -> garret.common.v1.SecretRef
-	12, // 7: garret.management.v1.UserSpec.codes_ref:type_name -> garret.common.v1.SecretRef
-	12, // 8: garret.management.v1.UserSpec.access_keys_ref:type_name -> garret.common.v1.SecretRef
-	13, // 9: garret.management.v1.UserSpec.image_pull_secrets:type_name -> garret.common.v1.KindSecretRef
-	14, // 10: garret.management.v1.UserSpec.cluster_account_templates:type_name -> garret.management.v1.ClusterAccountTemplateRef
-	15, // 11: garret.management.v1.UserStatus.clusters:type_name -> garret.management.v1.AccountClusterStatus
-	16, // 12: garret.management.v1.UserStatus.cluster_account_templates:type_name -> garret.management.v1.ClusterAccountTemplateRefStatus
-	17, // 13: garret.management.v1.UserList.metadata:type_name -> garret.common.v1.ListMeta
+	12, // 3: garret.management.v1.UserSpec.owner:type_name -> garret.common.v1.UserOrTeam
+	13, // 4: garret.management.v1.UserSpec.access:type_name -> garret.common.v1.Access
+	14, // 5: garret.management.v1.UserSpec.cluster_roles:type_name -> garret.common.v1.ClusterRoleRef
+	15, // 6: garret.management.v1.UserSpec.password_ref:type_name -> garret.common.v1.SecretRef
+	15, // 7: garret.management.v1.UserSpec.codes_ref:type_name -> garret.common.v1.SecretRef
+	15, // 8: garret.management.v1.UserSpec.access_keys_ref:type_name -> garret.common.v1.SecretRef
+	16, // 9: garret.management.v1.UserSpec.image_pull_secrets:type_name -> garret.common.v1.KindSecretRef
+	17, // 10: garret.management.v1.UserSpec.cluster_account_templates:type_name -> garret.management.v1.ClusterAccountTemplateRef
+	18, // 11: garret.management.v1.UserStatus.clusters:type_name -> garret.management.v1.AccountClusterStatus
+	19, // 12: garret.management.v1.UserStatus.cluster_account_templates:type_name -> garret.management.v1.ClusterAccountTemplateRefStatus
+	20, // 13: garret.management.v1.UserList.metadata:type_name -> garret.common.v1.ListMeta
 	0,  // 14: garret.management.v1.UserList.items:type_name -> garret.management.v1.User
 	0,  // 15: garret.management.v1.UserEvent.object:type_name -> garret.management.v1.User
 	0,  // 16: garret.management.v1.CreateUserRequest.user:type_name -> garret.management.v1.User
 	0,  // 17: garret.management.v1.UpdateUserRequest.user:type_name -> garret.management.v1.User
 	0,  // 18: garret.management.v1.DeleteUserResponse.object:type_name -> garret.management.v1.User
-	18, // 19: garret.management.v1.DeleteUserResponse.status:type_name -> garret.common.v1.Status
-	19, // 20: garret.management.v1.UserService.GetUser:input_type -> garret.common.v1.GetRequest
-	20, // 21: garret.management.v1.UserService.ListUsers:input_type -> garret.common.v1.ListRequest
-	21, // 22: garret.management.v1.UserService.WatchUsers:input_type -> garret.common.v1.WatchRequest
-	5,  // 23: garret.management.v1.UserService.CreateUser:input_type -> garret.management.v1.CreateUserRequest
-	6,  // 24: garret.management.v1.UserService.UpdateUser:input_type -> garret.management.v1.UpdateUserRequest
-	22, // 25: garret.management.v1.UserService.PatchUser:input_type -> garret.common.v1.PatchRequest
-	23, // 26: garret.management.v1.UserService.DeleteUser:input_type -> garret.common.v1.DeleteRequest
-	24, // 27: garret.management.v1.UserService.DeleteUsers:input_type -> garret.common.v1.DeleteCollectionRequest
-	0,  // 28: garret.management.v1.UserService.GetUser:output_type -> garret.management.v1.User
-	3,  // 29: garret.management.v1.UserService.ListUsers:output_type -> garret.management.v1.UserList
-	4,  // 30: garret.management.v1.UserService.WatchUsers:output_type -> garret.management.v1.UserEvent
-	0,  // 31: garret.management.v1.UserService.CreateUser:output_type -> garret.management.v1.User
-	0,  // 32: garret.management.v1.UserService.UpdateUser:output_type -> garret.management.v1.User
-	0,  // 33: garret.management.v1.UserService.PatchUser:output_type -> garret.management.v1.User
-	7,  // 34: garret.management.v1.UserService.DeleteUser:output_type -> garret.management.v1.DeleteUserResponse
-	18, // 35: garret.management.v1.UserService.DeleteUsers:output_type -> garret.common.v1.Status
-	28, // [28:36] is the sub-list for method output_type
-	20, // [20:28] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	21, // 19: garret.management.v1.DeleteUserResponse.status:type_name -> garret.common.v1.Status
+	11, // 20: garret.management.v1.UserProfile.metadata:type_name -> garret.common.v1.ObjectMeta
+	8,  // 21: garret.management.v1.UpdateUserProfileRequest.profile:type_name -> garret.management.v1.UserProfile
+	11, // 22: garret.management.v1.UserAccessKeys.metadata:type_name -> garret.common.v1.ObjectMeta
+	22, // 23: garret.management.v1.UserAccessKeys.access_keys:type_name -> garret.management.v1.OwnedAccessKey
+	23, // 24: garret.management.v1.UserService.GetUser:input_type -> garret.common.v1.GetRequest
+	24, // 25: garret.management.v1.UserService.ListUsers:input_type -> garret.common.v1.ListRequest
+	25, // 26: garret.management.v1.UserService.WatchUsers:input_type -> garret.common.v1.WatchRequest
+	5,  // 27: garret.management.v1.UserService.CreateUser:input_type -> garret.management.v1.CreateUserRequest
+	6,  // 28: garret.management.v1.UserService.UpdateUser:input_type -> garret.management.v1.UpdateUserRequest
+	26, // 29: garret.management.v1.UserService.PatchUser:input_type -> garret.common.v1.PatchRequest
+	27, // 30: garret.management.v1.UserService.DeleteUser:input_type -> garret.common.v1.DeleteRequest
+	28, // 31: garret.management.v1.UserService.DeleteUsers:input_type -> garret.common.v1.DeleteCollectionRequest
+	23, // 32: garret.management.v1.UserService.GetUserProfile:input_type -> garret.common.v1.GetRequest
+	9,  // 33: garret.management.v1.UserService.UpdateUserProfile:input_type -> garret.management.v1.UpdateUserProfileRequest
+	23, // 34: garret.management.v1.UserService.GetUserAccessKeys:input_type -> garret.common.v1.GetRequest
+	0,  // 35: garret.management.v1.UserService.GetUser:output_type -> garret.management.v1.User
+	3,  // 36: garret.management.v1.UserService.ListUsers:output_type -> garret.management.v1.UserList
+	4,  // 37: garret.management.v1.UserService.WatchUsers:output_type -> garret.management.v1.UserEvent
+	0,  // 38: garret.management.v1.UserService.CreateUser:output_type -> garret.management.v1.User
+	0,  // 39: garret.management.v1.UserService.UpdateUser:output_type -> garret.management.v1.User
+	0,  // 40: garret.management.v1.UserService.PatchUser:output_type -> garret.management.v1.User
+	7,  // 41: garret.management.v1.UserService.DeleteUser:output_type -> garret.management.v1.DeleteUserResponse
+	21, // 42: garret.management.v1.UserService.DeleteUsers:output_type -> garret.common.v1.Status
+	8,  // 43: garret.management.v1.UserService.GetUserProfile:output_type -> garret.management.v1.UserProfile
+	8,  // 44: garret.management.v1.UserService.UpdateUserProfile:output_type -> garret.management.v1.UserProfile
+	10, // 45: garret.management.v1.UserService.GetUserAccessKeys:output_type -> garret.management.v1.UserAccessKeys
+	35, // [35:46] is the sub-list for method output_type
+	24, // [24:35] is the sub-list for method input_type
+	24, // [24:24] is the sub-list for extension type_name
+	24, // [24:24] is the sub-list for extension extendee
+	0,  // [0:24] is the sub-list for field type_name
 }
 
 func init() { file_garret_management_v1_user_proto_init() }
@@ -833,13 +1100,14 @@ func file_garret_management_v1_user_proto_init() {
 		return
 	}
 	file_garret_management_v1_cluster_account_template_proto_init()
+	file_garret_management_v1_owned_access_key_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_garret_management_v1_user_proto_rawDesc), len(file_garret_management_v1_user_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

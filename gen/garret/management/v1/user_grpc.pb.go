@@ -20,14 +20,17 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	UserService_GetUser_FullMethodName     = "/garret.management.v1.UserService/GetUser"
-	UserService_ListUsers_FullMethodName   = "/garret.management.v1.UserService/ListUsers"
-	UserService_WatchUsers_FullMethodName  = "/garret.management.v1.UserService/WatchUsers"
-	UserService_CreateUser_FullMethodName  = "/garret.management.v1.UserService/CreateUser"
-	UserService_UpdateUser_FullMethodName  = "/garret.management.v1.UserService/UpdateUser"
-	UserService_PatchUser_FullMethodName   = "/garret.management.v1.UserService/PatchUser"
-	UserService_DeleteUser_FullMethodName  = "/garret.management.v1.UserService/DeleteUser"
-	UserService_DeleteUsers_FullMethodName = "/garret.management.v1.UserService/DeleteUsers"
+	UserService_GetUser_FullMethodName           = "/garret.management.v1.UserService/GetUser"
+	UserService_ListUsers_FullMethodName         = "/garret.management.v1.UserService/ListUsers"
+	UserService_WatchUsers_FullMethodName        = "/garret.management.v1.UserService/WatchUsers"
+	UserService_CreateUser_FullMethodName        = "/garret.management.v1.UserService/CreateUser"
+	UserService_UpdateUser_FullMethodName        = "/garret.management.v1.UserService/UpdateUser"
+	UserService_PatchUser_FullMethodName         = "/garret.management.v1.UserService/PatchUser"
+	UserService_DeleteUser_FullMethodName        = "/garret.management.v1.UserService/DeleteUser"
+	UserService_DeleteUsers_FullMethodName       = "/garret.management.v1.UserService/DeleteUsers"
+	UserService_GetUserProfile_FullMethodName    = "/garret.management.v1.UserService/GetUserProfile"
+	UserService_UpdateUserProfile_FullMethodName = "/garret.management.v1.UserService/UpdateUserProfile"
+	UserService_GetUserAccessKeys_FullMethodName = "/garret.management.v1.UserService/GetUserAccessKeys"
 )
 
 // UserServiceClient is the client API for UserService service.
@@ -52,6 +55,12 @@ type UserServiceClient interface {
 	DeleteUser(ctx context.Context, in *v1.DeleteRequest, opts ...grpc.CallOption) (*DeleteUserResponse, error)
 	// Deletes the users that a selector matches.
 	DeleteUsers(ctx context.Context, in *v1.DeleteCollectionRequest, opts ...grpc.CallOption) (*v1.Status, error)
+	// Returns what users may change about themselves.
+	GetUserProfile(ctx context.Context, in *v1.GetRequest, opts ...grpc.CallOption) (*UserProfile, error)
+	// Changes a user's profile or password.
+	UpdateUserProfile(ctx context.Context, in *UpdateUserProfileRequest, opts ...grpc.CallOption) (*UserProfile, error)
+	// Returns a user's access keys, without their secrets.
+	GetUserAccessKeys(ctx context.Context, in *v1.GetRequest, opts ...grpc.CallOption) (*UserAccessKeys, error)
 }
 
 type userServiceClient struct {
@@ -151,6 +160,36 @@ func (c *userServiceClient) DeleteUsers(ctx context.Context, in *v1.DeleteCollec
 	return out, nil
 }
 
+func (c *userServiceClient) GetUserProfile(ctx context.Context, in *v1.GetRequest, opts ...grpc.CallOption) (*UserProfile, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(UserProfile)
+	err := c.cc.Invoke(ctx, UserService_GetUserProfile_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *userServiceClient) UpdateUserProfile(ctx context.Context, in *UpdateUserProfileRequest, opts ...grpc.CallOption) (*UserProfile, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(UserProfile)
+	err := c.cc.Invoke(ctx, UserService_UpdateUserProfile_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *userServiceClient) GetUserAccessKeys(ctx context.Context, in *v1.GetRequest, opts ...grpc.CallOption) (*UserAccessKeys, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(UserAccessKeys)
+	err := c.cc.Invoke(ctx, UserService_GetUserAccessKeys_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // UserServiceServer is the server API for UserService service.
 // All implementations must embed UnimplementedUserServiceServer
 // for forward compatibility.
@@ -173,6 +212,12 @@ type UserServiceServer interface {
 	DeleteUser(context.Context, *v1.DeleteRequest) (*DeleteUserResponse, error)
 	// Deletes the users that a selector matches.
 	DeleteUsers(context.Context, *v1.DeleteCollectionRequest) (*v1.Status, error)
+	// Returns what users may change about themselves.
+	GetUserProfile(context.Context, *v1.GetRequest) (*UserProfile, error)
+	// Changes a user's profile or password.
+	UpdateUserProfile(context.Context, *UpdateUserProfileRequest) (*UserProfile, error)
+	// Returns a user's access keys, without their secrets.
+	GetUserAccessKeys(context.Context, *v1.GetRequest) (*UserAccessKeys, error)
 	mustEmbedUnimplementedUserServiceServer()
 }
 
@@ -206,6 +251,15 @@ func (UnimplementedUserServiceServer) DeleteUser(context.Context, *v1.DeleteRequ
 }
 func (UnimplementedUserServiceServer) DeleteUsers(context.Context, *v1.DeleteCollectionRequest) (*v1.Status, error) {
 	return nil, status.Error(codes.Unimplemented, "method DeleteUsers not implemented")
+}
+func (UnimplementedUserServiceServer) GetUserProfile(context.Context, *v1.GetRequest) (*UserProfile, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetUserProfile not implemented")
+}
+func (UnimplementedUserServiceServer) UpdateUserProfile(context.Context, *UpdateUserProfileRequest) (*UserProfile, error) {
+	return nil, status.Error(codes.Unimplemented, "method UpdateUserProfile not implemented")
+}
+func (UnimplementedUserServiceServer) GetUserAccessKeys(context.Context, *v1.GetRequest) (*UserAccessKeys, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetUserAccessKeys not implemented")
 }
 func (UnimplementedUserServiceServer) mustEmbedUnimplementedUserServiceServer() {}
 func (UnimplementedUserServiceServer) testEmbeddedByValue()                     {}
@@ -365,6 +419,60 @@ func _UserService_DeleteUsers_Handler(srv interface{}, ctx context.Context, dec 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _UserService_GetUserProfile_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(v1.GetRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(UserServiceServer).GetUserProfile(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: UserService_GetUserProfile_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(UserServiceServer).GetUserProfile(ctx, req.(*v1.GetRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _UserService_UpdateUserProfile_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(UpdateUserProfileRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(UserServiceServer).UpdateUserProfile(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: UserService_UpdateUserProfile_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(UserServiceServer).UpdateUserProfile(ctx, req.(*UpdateUserProfileRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _UserService_GetUserAccessKeys_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(v1.GetRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(UserServiceServer).GetUserAccessKeys(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: UserService_GetUserAccessKeys_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(UserServiceServer).GetUserAccessKeys(ctx, req.(*v1.GetRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // UserService_ServiceDesc is the grpc.ServiceDesc for UserService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -399,6 +507,18 @@ var UserService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "DeleteUsers",
 			Handler:    _UserService_DeleteUsers_Handler,
+		},
+		{
+			MethodName: "GetUserProfile",
+			Handler:    _UserService_GetUserProfile_Handler,
+		},
+		{
+			MethodName: "UpdateUserProfile",
+			Handler:    _UserService_UpdateUserProfile_Handler,
+		},
+		{
+			MethodName: "GetUserAccessKeys",
+			Handler:    _UserService_GetUserAccessKeys_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{
