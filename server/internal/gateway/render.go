@@ -66,6 +66,11 @@ func (e *exchange) document(reply proto.Message) document {
 		}
 		return e.document(reply.Status)
 	}
+	if e.form.shape != whole {
+		if shaped := shapeable(reply); shaped != nil {
+			return e.document(shaped)
+		}
+	}
 	return document{kubejson.Marshal(reply)}
 }
 

@@ -16,6 +16,29 @@ import (
 
 var comma, listEnd = []byte(","), []byte("]}")
 
+// shapeable gives a plain object or list of any kind the form of the engine's
+// replies, which have tables. It returns nil for any other message.
+func shapeable(reply proto.Message) proto.Message {
+	message := reply.ProtoReflect()
+	if object, ok := reply.(schema.Object); ok && schema.KindOf(message.Descriptor()) != nil {
+		return &resource.Object{Kind: &resource.Kind{Kind: schema.KindOf(message.Descriptor())}, Message: object}
+	}
+	plain, ok := reply.(interface{ GetMetadata() *commonv1.ListMeta })
+	if !ok || schema.ItemKind(message.Descriptor()) == nil {
+		return nil
+	}
+	list := &resource.List{Kind: schema.ItemKind(message.Descriptor()), Meta: plain.GetMetadata()}
+	kind, items := &resource.Kind{Kind: list.Kind}, message.Get(message.Descriptor().Fields().ByName("items")).List()
+	for i := range items.Len() {
+		object, ok := items.Get(i).Message().Interface().(schema.Object)
+		if !ok {
+			return nil
+		}
+		list.Items = append(list.Items, &resource.Object{Kind: kind, Message: object})
+	}
+	return list
+}
+
 // objectJSON returns an object in the shape that the client asked for.
 func (e *exchange) objectJSON(object *resource.Object, headings bool) []byte {
 	switch e.form.shape {
