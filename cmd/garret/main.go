@@ -4,26 +4,25 @@ package main
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"os"
 	"os/signal"
 	"syscall"
 
-	"github.com/spf13/cobra"
+	"github.com/garret-io/garret/cmd/garret/internal/cli"
+	"github.com/garret-io/garret/cmd/garret/internal/display"
 )
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	root := &cobra.Command{
-		Use:           "garret",
-		Short:         "Self-service, multi-tenant Kubernetes across many clusters",
-		SilenceUsage:  true,
-		SilenceErrors: true,
-	}
-	root.AddCommand(serveCommand())
+	root := cli.Group("garret", "Self-service, multi-tenant Kubernetes across many clusters", append(cli.Commands(), serveCommand())...)
+	root.SilenceUsage, root.SilenceErrors = true, true
+	root.SetFlagErrorFunc(cli.UsageError)
 	if err := root.ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, "garret:", err)
+		if !errors.Is(err, cli.ErrReported) {
+			display.Error(os.Stderr, err)
+		}
 		os.Exit(1)
 	}
 }

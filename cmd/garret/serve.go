@@ -7,11 +7,12 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/garret-io/garret/cmd/garret/internal/display"
+	"github.com/garret-io/garret/cmd/garret/internal/environ"
 	"github.com/garret-io/garret/server"
 )
 
@@ -59,7 +60,7 @@ func serve(command *cobra.Command, config server.Config) error {
 	}
 	fmt.Fprintf(command.OutOrStdout(), "Garret is serving at %s\n", running.URL())
 	if kubeconfig := filepath.Join(config.DataDir, "admin.kubeconfig"); exists(kubeconfig) {
-		fmt.Fprintf(command.OutOrStdout(), "Try: kubectl --kubeconfig %s get users\n", shellWord(kubeconfig))
+		fmt.Fprintf(command.OutOrStdout(), "Try: kubectl --kubeconfig %s get users\n", display.ShellWord(kubeconfig))
 	}
 	select {
 	case <-command.Context().Done():
@@ -73,25 +74,8 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// shellWord quotes a word, if it needs that to be pasted into a shell.
-func shellWord(word string) string {
-	if !strings.ContainsAny(word, " \t\n'\"\\$`!&|;<>()*?[]{}#~") {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}
-
-// flagsFromEnvironment fills each flag that was not given from its GARRET_ variable.
-func flagsFromEnvironment(command *cobra.Command, _ []string) (err error) {
-	command.Flags().VisitAll(func(flag *pflag.Flag) {
-		name := "GARRET_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
-		if value := os.Getenv(name); value != "" && !flag.Changed {
-			if bad := flag.Value.Set(value); bad != nil {
-				err = errors.Join(err, fmt.Errorf("%s: %w", name, bad))
-			}
-		}
-	})
-	return err
+func flagsFromEnvironment(command *cobra.Command, _ []string) error {
+	return environ.FillAll(command.Flags())
 }
 
 func newLogger(w io.Writer, format, levelName string) (*slog.Logger, error) {

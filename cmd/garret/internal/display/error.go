@@ -1,0 +1,25 @@
+package display
+
+import (
+	"errors"
+	"io"
+)
+
+type hintedError struct {
+	error
+
+	hint string
+}
+
+func (e hintedError) Unwrap() error { return e.error }
+
+// WithHint adds a sentence on what to do next, in place of any earlier one.
+func WithHint(err error, hint string) error { return hintedError{err, hint} }
+
+// Error prints an error on one line, and its hint on the next.
+func Error(w io.Writer, err error) {
+	Notef(w, "garret: %v", err)
+	if hinted, ok := errors.AsType[hintedError](err); ok && hinted.hint != "" {
+		Notef(w, "%s", hinted.hint)
+	}
+}

@@ -1,0 +1,67 @@
+// Package display prints what a server said. Names, messages and audit events
+// hold other people's text, so nothing printed here can move the cursor, start
+// an escape sequence or reorder a line.
+package display
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"time"
+	"unicode"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+)
+
+func unsafe(char rune) bool { return unicode.In(char, unicode.Cc, unicode.Bidi_Control) }
+
+// Plain makes one harmless line of any text.
+func Plain(text string) string {
+	return strings.Map(func(char rune) rune {
+		switch {
+		case unicode.IsSpace(char):
+			return ' '
+		case unsafe(char):
+			return unicode.ReplacementChar
+		}
+		return char
+	}, text)
+}
+
+// Notef prints a line that no program waits for.
+func Notef(w io.Writer, format string, args ...any) {
+	fmt.Fprintln(w, Plain(fmt.Sprintf(format, args...)))
+}
+
+// Table prints rows in columns. An empty cell shows as a dash.
+func Table(w io.Writer, rows [][]string) error {
+	columns := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
+	for _, row := range rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = cmp.Or(Plain(cell), "-")
+		}
+		if _, err := fmt.Fprintln(columns, strings.Join(cells, "\t")); err != nil {
+			return err
+		}
+	}
+	return columns.Flush()
+}
+
+// Time shows a moment in the local zone, or "never" if there is none.
+func Time(moment *timestamppb.Timestamp) string {
+	if moment == nil {
+		return "never"
+	}
+	return moment.AsTime().Local().Format(time.RFC3339)
+}
+
+// ShellWord quotes a word, if it needs that to be pasted into a shell.
+func ShellWord(word string) string {
+	if !strings.ContainsAny(word, " \t\n'\"\\$`!&|;<>()*?[]{}#~") {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}

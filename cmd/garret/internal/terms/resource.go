@@ -1,0 +1,102 @@
+// Package terms reads the words of a command line: resources, verbs, durations
+// and times. What it refuses, it refuses with the likely meaning.
+package terms
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/garret-io/garret/cmd/garret/internal/display"
+	"github.com/garret-io/garret/server/manifest"
+)
+
+const (
+	all = "*"
+	// preferredGroup is meant by a name that several groups have.
+	preferredGroup = "management.loft.sh"
+)
+
+// Resource is a resource as permissions spell it.
+type Resource struct{ Group, Plural, Subresource string }
+
+// String leaves out the group, as rules do.
+func (r Resource) String() string { return strings.TrimSuffix(r.Plural+"/"+r.Subresource, "/") }
+
+// ParseResource reads NAME[.GROUP][/SUBRESOURCE], where NAME is a plural, a
+// singular or a short name. It takes "*" for all resources or subresources.
+func ParseResource(text string) (Resource, error) {
+	if text == all {
+		return Resource{Group: all, Plural: all}, nil
+	}
+	known, err := manifest.Resources()
+	if err != nil {
+		return Resource{}, err
+	}
+	qualified, subresource, _ := strings.Cut(strings.ToLower(text), "/")
+	var match *manifest.Resource
+	for _, resource := range known {
+		if slices.Contains(spellings(resource), qualified) && (match == nil || resource.Group == preferredGroup) {
+			match = resource
+		}
+	}
+	switch {
+	case match == nil:
+		return Resource{}, display.WithHint(fmt.Errorf("there is no resource %q", qualified), suggestResources(known, qualified))
+	case subresource != "" && subresource != all && !slices.Contains(match.Subresources, subresource):
+		hint := "An object's name is not part of the resource."
+		if len(match.Subresources) > 0 {
+			hint = fmt.Sprintf("They have %s. %s", strings.Join(match.Subresources, ", "), hint)
+		}
+		return Resource{}, display.WithHint(fmt.Errorf("%s have no subresource %q", match.Plural, subresource), hint)
+	}
+	return Resource{Group: match.Group, Plural: match.Plural, Subresource: subresource}, nil
+}
+
+func spellings(resource *manifest.Resource) (names []string) {
+	for _, name := range append([]string{resource.Plural}, resource.Aliases...) {
+		names = append(names, name, name+"."+resource.Group)
+	}
+	return names
+}
+
+func suggestResources(known []*manifest.Resource, text string) string {
+	name, _, hasGroup := strings.Cut(text, ".")
+	var near, every []string
+	for _, resource := range known {
+		shown := resource.Plural
+		if hasGroup {
+			shown += "." + resource.Group
+		}
+		every = append(every, shown)
+		if slices.ContainsFunc(append([]string{resource.Plural}, resource.Aliases...), func(word string) bool { return resembles(name, word) }) {
+			near = append(near, shown)
+		}
+	}
+	if len(near) == 0 {
+		return "The resources are " + strings.Join(slices.Compact(every), ", ") + "."
+	}
+	return "Did you mean " + strings.Join(slices.Compact(near), " or ") + "?"
+}
+
+// resembles reports whether a text is a slip of the hand from a word, or a telling part of it.
+func resembles(text, word string) bool {
+	const maxSlips, minPart = 2, 3
+	return len(text) >= minPart && strings.Contains(word, text) ||
+		len(word) > minPart && len(text) <= len(word)+maxSlips && levenshtein.ComputeDistance(text, word) <= maxSlips
+}
+
+// Resources returns every resource and subresource, for a shell to complete.
+func Resources() ([]string, error) {
+	known, err := manifest.Resources()
+	var names []string
+	for _, resource := range known {
+		names = append(names, resource.Plural)
+		for _, subresource := range resource.Subresources {
+			names = append(names, resource.Plural+"/"+subresource)
+		}
+	}
+	return slices.Compact(names), err
+}

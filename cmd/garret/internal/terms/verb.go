@@ -1,0 +1,25 @@
+package terms
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/garret-io/garret/cmd/garret/internal/display"
+)
+
+// Verbs returns the verbs that permissions on resources have.
+func Verbs() []string {
+	return []string{"get", "list", "watch", "create", "update", "patch", "delete", "deletecollection", "impersonate"}
+}
+
+// CheckVerbs refuses a word that is no verb. The answer about it would be a
+// misleading "no", and a key limited to it would be useless.
+func CheckVerbs(words ...string) error {
+	for _, word := range words {
+		if word != all && !slices.Contains(Verbs(), word) {
+			return display.WithHint(fmt.Errorf("there is no verb %q", word), "The verbs are "+strings.Join(Verbs(), ", ")+".")
+		}
+	}
+	return nil
+}

@@ -1,0 +1,15 @@
+// Package manifest lets programs outside the server show Garret's messages,
+// and name its resources, exactly as the server does over REST.
+package manifest
+
+import (
+	"google.golang.org/protobuf/proto"
+
+	"github.com/garret-io/garret/server/internal/kubejson"
+)
+
+// JSON returns the Kubernetes form of a message, on one line.
+func JSON(message proto.Message) []byte { return kubejson.Marshal(message) }
+
+// YAML returns the same form as one YAML document.
+func YAML(message proto.Message) ([]byte, error) { return kubejson.ToYAML(JSON(message)) }
