@@ -30,6 +30,7 @@ type writer struct {
 
 	mu            sync.Mutex
 	file          logFile
+	open          batch         // kept for its buffers
 	unstored      []sealedBatch // oldest first
 	unstoredBytes int64
 }
@@ -66,16 +67,16 @@ func (w *writer) flush(ctx context.Context, from *backlog, settings *v1.Audit) e
 }
 
 func (w *writer) encode(entries []*entry, settings *v1.Audit) {
-	var open batch
+	open := &w.open
+	var record []byte
 	for _, each := range entries {
-		second := each.at.Truncate(time.Second)
-		if !second.Equal(open.second) || len(open.lines) >= batchBytes {
-			w.seal(open, settings)
-			open = batch{second: second, lines: open.lines[:0], records: open.records[:0]}
+		if second := each.at.Truncate(time.Second); !second.Equal(open.second) || len(open.lines) >= batchBytes {
+			w.seal(settings)
+			open.second = second
 		}
 		event := each.event()
-		record, err := proto.Marshal(event)
-		if err != nil {
+		var err error
+		if record, err = (proto.MarshalOptions{}).MarshalAppend(record[:0], event); err != nil {
 			w.outlets.backlog.lose(1, err)
 			continue
 		}
@@ -83,10 +84,12 @@ func (w *writer) encode(entries []*entry, settings *v1.Audit) {
 		open.lines = append(kubejson.Append(open.lines, event), '\n')
 		open.records = protowire.AppendBytes(open.records, record)
 	}
-	w.seal(open, settings)
+	w.seal(settings)
 }
 
-func (w *writer) seal(full batch, settings *v1.Audit) {
+func (w *writer) seal(settings *v1.Audit) {
+	full := w.open
+	w.open = batch{second: full.second, lines: full.lines[:0], records: full.records[:0]}
 	if full.events == 0 {
 		return
 	}

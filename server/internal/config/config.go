@@ -48,7 +48,8 @@ func Declare(engine *resource.Engine, trail *audit.Trail, isAdministrator func(c
 
 // Bootstrap stores an empty Config unless there is one. Any replica may call it at every start.
 func (s *Settings) Bootstrap(ctx context.Context) error {
-	_, err := s.kind.Create(resource.AsServer(ctx), &v1.Config{Metadata: &commonv1.ObjectMeta{Name: name}})
+	const dryRun = false
+	_, err := s.kind.Create(resource.AsServer(ctx), &v1.Config{Metadata: &commonv1.ObjectMeta{Name: name}}, dryRun)
 	if err != nil && !apierrors.IsAlreadyExists(err) {
 		return fmt.Errorf("storing the default Config: %w", err)
 	}
