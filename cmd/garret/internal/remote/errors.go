@@ -53,6 +53,10 @@ func (c *Client) explainRejection(rejected *tls.CertificateVerificationError) (m
 		return fmt.Sprintf("the certificate of %s is not valid: %v", server, rejected.Err), "Check this machine's clock."
 	}
 	fingerprint := topFingerprint(rejected)
+	if c.target.CA != "" { // nothing to paste here: a changed CA is what an impostor looks like
+		return fmt.Sprintf("the certificate of %s is not signed by the CA that you trust; its chain ends in %s", server, fingerprint),
+			"Nothing was sent. If the server's CA has really changed, get the new one from its administrator, and sign in again."
+	}
 	return fmt.Sprintf("the certificate of %s comes from an unknown CA, with the fingerprint %s", server, fingerprint),
 		fmt.Sprintf("If the server printed the same when it started, sign in with: garret login %s --ca-fingerprint %s", display.ShellWord(server), fingerprint)
 }

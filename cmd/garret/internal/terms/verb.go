@@ -10,7 +10,7 @@ import (
 
 // Verbs returns the verbs that permissions on resources have.
 func Verbs() []string {
-	return []string{"get", "list", "watch", "create", "update", "patch", "delete", "deletecollection", "impersonate"}
+	return []string{"get", "list", "watch", "create", "update", "patch", "delete", "deletecollection", "impersonate", "bind"}
 }
 
 // CheckVerbs refuses a word that is no verb. The answer about it would be a
