@@ -25,6 +25,16 @@ func TestFileIsWrittenUnaskedAndAtShutdown(t *testing.T) {
 	wantEvents(t, events(t, srv.Admin(), ""), "objectRef.name", "first", "last")
 }
 
+func TestDashIsStandardOutput(t *testing.T) {
+	t.Parallel()
+	process := garrettest.Serve(t)
+	configure(t, process.Admin(), `audit: {path: "-"}`)
+	createTeam(t, process.Admin(), "ops")
+	garrettest.Eventually(t, "the process prints the event", func() bool {
+		return strings.Contains(process.Logs.String(), `"objectRef":{"resource":"teams","name":"ops"`)
+	})
+}
+
 func TestRotation(t *testing.T) {
 	t.Parallel()
 	srv := garrettest.Start(t)

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -66,6 +67,20 @@ func TestPolicyTellsTargetsAndClustersApartAndRecordsPanics(t *testing.T) {
 	want := []string{"east Metadata Panic 500", "east Request Panic 500", "west Request Panic 500"}
 	if err != nil || !slices.Equal(got, want) || strings.Contains(list.String(), "private") {
 		t.Errorf("got %v and %v, want %q without the panic's text", list, err, want)
+	}
+}
+
+func TestFailedFlushIsMadeGoodByTheNext(t *testing.T) {
+	t.Parallel()
+	trail := newTrail(t)
+	trail.Begin(teamRequest(schema.VerbCreate)).End(nil, nil)
+	ended, end := context.WithCancel(t.Context())
+	end()
+	if trail.flush(ended) == nil {
+		t.Fatal("a flush with an ended context succeeded")
+	}
+	if list, err := trail.list(t.Context(), &commonv1.ListRequest{}); err != nil || len(list.GetItems()) != 1 {
+		t.Errorf("got %v and %v, want the event once", list, err)
 	}
 }
 
