@@ -2,28 +2,24 @@ package server
 
 import (
 	"context"
-	"crypto/rand"
-	"crypto/sha256"
-	"crypto/subtle"
-	"errors"
 	"net/http"
-	"strings"
+	"slices"
+	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
-	v1 "github.com/garret-io/garret/gen/garret/management/v1"
 	"github.com/garret-io/garret/server/internal/apps"
+	"github.com/garret-io/garret/server/internal/audit"
+	"github.com/garret-io/garret/server/internal/authz"
+	settings "github.com/garret-io/garret/server/internal/config"
 	"github.com/garret-io/garret/server/internal/fleet"
 	"github.com/garret-io/garret/server/internal/gateway"
 	"github.com/garret-io/garret/server/internal/guard"
 	"github.com/garret-io/garret/server/internal/identity"
 	"github.com/garret-io/garret/server/internal/resource"
 	"github.com/garret-io/garret/server/internal/rpc"
-	"github.com/garret-io/garret/server/internal/schema"
 	"github.com/garret-io/garret/server/internal/secrets"
 	"github.com/garret-io/garret/server/internal/spaces"
 	"github.com/garret-io/garret/server/internal/transport"
@@ -33,69 +29,69 @@ import (
 
 // api is the features, and the guards and doors in front of them.
 type api struct {
-	config    Config
-	engine    *resource.Engine
-	adminHash []byte
+	config   Config
+	metrics  *prometheus.Registry
+	engine   *resource.Engine
+	trail    *audit.Trail
+	settings *settings.Settings
+	identity *identity.Feature
+	services []*rpc.Service
+	guard    *guard.Guard
 }
 
 // newAPI declares every kind on a store that has not started.
-func newAPI(store *storage.Store, config Config) *api {
-	engine := resource.New(store, config.Clock)
-	identity.Declare(engine)
-	fleet.Declare(engine)
-	spaces.Declare(engine)
-	apps.Declare(engine)
-	vcluster.Declare(engine)
-	secrets.Declare(engine)
-	return &api{config: config, engine: engine}
-}
-
-func (a *api) bootstrap(ctx context.Context, kubeconfig adminKubeconfig) (err error) {
-	a.adminHash, err = a.engine.Store.Singleton(ctx, "admin-token", func() ([]byte, error) {
-		admin := &v1.User{
-			Metadata: &commonv1.ObjectMeta{Name: "admin"},
-			Spec:     &v1.UserSpec{Username: "admin", Subject: "admin", Groups: []string{"loft:admins"}},
-		}
-		if _, err := a.engine.Kinds()[0].Create(resource.AsServer(ctx), admin); err != nil && !apierrors.IsAlreadyExists(err) {
-			return nil, err
-		}
-		token := rand.Text()
-		hash := sha256.Sum256([]byte(token))
-		return hash[:], kubeconfig.write(token)
+func newAPI(store *storage.Store, config Config, link func(secret string) string) *api {
+	a := &api{config: config, metrics: prometheus.NewRegistry(), engine: resource.New(store, config.Clock)}
+	a.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	a.trail = audit.New(store, config.DataDir, config.Clock, config.Logger, a.metrics)
+	a.settings = settings.Declare(a.engine, a.trail, authz.IsAdministrator)
+	a.identity = identity.Declare(a.engine, identity.Config{
+		PasswordsDisabled: func() bool { return a.settings.Current().GetAuth().GetPassword().GetDisabled() },
+		Link:              link,
+		Logger:            config.Logger,
 	})
-	return errors.Join(err, kubeconfig.refresh())
+	fleet.Declare(a.engine)
+	spaces.Declare(a.engine)
+	apps.Declare(a.engine)
+	vcluster.Declare(a.engine)
+	secrets.Declare(a.engine, a.identity.AdmitSecret)
+
+	a.services = slices.Concat(a.engine.Services(), a.identity.Services(), []*rpc.Service{a.trail.Service()})
+	a.guard = guard.New(guard.Config{
+		Store: store, Methods: rpc.Methods(a.services), Authenticator: a.identity.Authenticator, Trail: a.trail,
+		Clock: config.Clock, Logger: config.Logger, Metrics: a.metrics,
+	})
+	return a
 }
 
-func (a *api) authenticate(call *rpc.Call) error {
-	hash := sha256.Sum256([]byte(strings.TrimPrefix(call.Request.Header.Get("Authorization"), "Bearer ")))
-	if subtle.ConstantTimeCompare(hash[:], a.adminHash) != 1 {
-		return apierrors.NewUnauthorized("the request has no valid bearer token")
+// start loads the store, and gives a new one its default objects.
+func (a *api) start(ctx context.Context) error {
+	for _, step := range []func(context.Context) error{a.engine.Store.Start, a.identity.Start, a.engine.Seed, a.settings.Bootstrap} {
+		if err := step(ctx); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-func (a *api) run(ctx context.Context) { a.engine.Run(ctx, a.config.Logger) }
+// run does all background work until the context ends.
+func (a *api) run(ctx context.Context) {
+	var running sync.WaitGroup
+	running.Go(func() { a.engine.Run(ctx, a.config.Logger) })
+	running.Go(func() { a.identity.Run(ctx) })
+	running.Go(func() { a.guard.Run(ctx) })
+	running.Go(func() { a.trail.Run(ctx) })
+	running.Wait()
+}
 
-// doors returns the handlers for gRPC and for REST. Their streams end with serving.
-func (a *api) doors(serving context.Context) (grpcDoor, restDoor http.Handler, err error) {
-	metrics := prometheus.NewRegistry()
-	metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	services := a.engine.Services()
-	var methods []*schema.Method
-	for _, service := range services {
-		methods = append(methods, service.Methods...)
-	}
-	guards := guard.New(guard.Config{
-		Store: a.engine.Store, Methods: methods, Authenticate: a.authenticate,
-		Clock: a.config.Clock, Logger: a.config.Logger, Metrics: metrics, Serving: serving,
-	})
-	ready := func(ctx context.Context) error { return errors.Join(serving.Err(), a.engine.Store.Sync(ctx)) }
-	if grpcDoor, err = transport.GRPC(services, guards, ready); err != nil {
+// doors returns the handlers for gRPC and for REST.
+func (a *api) doors() (grpcDoor, restDoor http.Handler, err error) {
+	if grpcDoor, err = transport.GRPC(a.services, a.guard); err != nil {
 		return nil, nil, err
 	}
 	restDoor, err = gateway.New(gateway.Config{
-		Services: services, Guard: guards, Clock: a.config.Clock, Ready: ready,
-		Metrics: promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}),
+		Services: a.services, Guard: a.guard, Clock: a.config.Clock,
+		Metrics: promhttp.HandlerFor(a.metrics, promhttp.HandlerOpts{}),
 	})
 	return grpcDoor, restDoor, err
 }

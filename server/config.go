@@ -34,6 +34,10 @@ type Config struct {
 	// EtcdCAFile, EtcdCertFile and EtcdKeyFile secure the connection to it.
 	EtcdCAFile, EtcdCertFile, EtcdKeyFile string
 
+	// AdminKeyFile holds the first administrator's key, in place of a random one.
+	// It is used only when the store is new.
+	AdminKeyFile string
+
 	// Logger defaults to [slog.Default].
 	Logger *slog.Logger
 	// Clock defaults to real time.

@@ -3,6 +3,7 @@ package server
 import (
 	"bytes"
 	"fmt"
+	"path/filepath"
 
 	"github.com/google/renameio/v2/maybe"
 	"k8s.io/client-go/tools/clientcmd"
@@ -12,6 +13,8 @@ import (
 )
 
 const kubeconfigName = "garret"
+
+func kubeconfigPath(config Config) string { return filepath.Join(config.DataDir, "admin.kubeconfig") }
 
 // adminKubeconfig is the file that holds the only copy of the first administrator's key.
 type adminKubeconfig struct {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"sync"
@@ -25,10 +26,11 @@ const drainLimit = 6 * time.Second
 
 // Server is a running Garret.
 type Server struct {
-	config Config
-	url    string
-	store  *storage.Store
-	http   *http.Server
+	config      Config
+	url         string
+	fingerprint string
+	store       *storage.Store
+	http        *http.Server
 
 	endStreams, endWork context.CancelFunc
 	running             sync.WaitGroup
@@ -79,23 +81,22 @@ func (s *Server) serve(ctx context.Context, listener net.Listener) error {
 	if err != nil {
 		return err
 	}
-	api := newAPI(s.store, s.config)
-	if err := s.store.Start(ctx); err != nil {
+	api := newAPI(s.store, s.config, s.link)
+	if err := api.start(ctx); err != nil {
 		return err
 	}
-	if err := api.bootstrap(ctx, adminKubeconfig{filepath.Join(s.config.DataDir, "admin.kubeconfig"), s.url, trusted}); err != nil {
+	if err := api.admitFirstAdmin(ctx, adminKubeconfig{kubeconfigPath(s.config), s.url, trusted}); err != nil {
 		return err
 	}
-	serving, endStreams := context.WithCancel(context.Background())
-	grpcDoor, restDoor, err := api.doors(serving)
+	grpcDoor, restDoor, err := api.doors()
 	if err != nil {
-		endStreams()
 		return err
 	}
 	working, endWork := context.WithCancel(context.Background())
-	s.endStreams, s.endWork = endStreams, endWork
+	s.endStreams, s.endWork = api.guard.Drain, endWork
 	s.http = transport.NewServer(grpcDoor, restDoor, tlsConfig, s.config.Logger)
 	s.running.Go(func() { api.run(working) })
+	s.running.Go(func() { api.awaitRecoveries(working) })
 	s.running.Go(func() {
 		if err := s.http.ServeTLS(listener, "", ""); !errors.Is(err, http.ErrServerClosed) {
 			s.failed <- err
@@ -116,6 +117,7 @@ func (s *Server) certify(ctx context.Context, hosts []string) (*tls.Config, []by
 	}
 	if s.config.TLSCertFile == "" {
 		config, err := pki.Serving(func() (tls.Certificate, error) { return authority.Issue(hosts) }, s.config.Logger)
+		s.fingerprint = authority.Fingerprint()
 		return config, authority.PEM(), err
 	}
 	config, err := pki.Serving(func() (tls.Certificate, error) {
@@ -129,6 +131,19 @@ func (s *Server) certify(ctx context.Context, hosts []string) (*tls.Config, []by
 
 // URL returns where clients reach the server, such as https://127.0.0.1:8443.
 func (s *Server) URL() string { return s.url }
+
+// Fingerprint identifies the CA of the certificate that the server presents, as
+// in sha256:9f86... It is empty if that certificate is not Garret's own.
+func (s *Server) Fingerprint() string { return s.fingerprint }
+
+// link puts a one-time secret in the fragment, which no browser or proxy sends on or logs.
+func (s *Server) link(secret string) string {
+	link := s.url + "/reset#key=" + url.QueryEscape(secret)
+	if s.fingerprint != "" {
+		link += "&ca=" + s.fingerprint
+	}
+	return link
+}
 
 // Failed delivers an error if the server can no longer accept connections.
 func (s *Server) Failed() <-chan error { return s.failed }

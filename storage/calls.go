@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"go.etcd.io/etcd/api/v3/mvccpb"
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
@@ -62,7 +63,7 @@ func (s *Store) putOnce(ctx context.Context, key string, value []byte) ([]byte, 
 
 // swap runs an operation if the key has that version, where 0 means absent. It
 // returns the store's version afterwards.
-func (s *Store) swap(ctx context.Context, key string, version int64, operation clientv3.Op) (int64, bool, error) {
+func (s *Store) swap(ctx context.Context, key string, version int64, operation clientv3.Op, fences ...Fence) (int64, bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, etcd.Timeout)
 	defer cancel()
 	revision := version - s.offset
@@ -71,8 +72,13 @@ func (s *Store) swap(ctx context.Context, key string, version int64, operation c
 	} else if revision <= 0 {
 		revision = -1 // a version from before the offset matches nothing, not even an absent key
 	}
-	unchanged := clientv3.Compare(clientv3.ModRevision(key), "=", revision)
-	response, err := s.etcd.Txn(ctx).If(unchanged).Then(operation).Commit()
+	conditions := []clientv3.Cmp{clientv3.Compare(clientv3.ModRevision(key), "=", revision)}
+	operations := []clientv3.Op{operation}
+	for _, fence := range slices.Compact(slices.SortedFunc(slices.Values(fences), Fence.compare)) {
+		conditions = append(conditions, clientv3.Compare(clientv3.ModRevision(fence.key), "<", fence.seen-s.offset+1))
+		operations = append(operations, clientv3.OpPut(fence.key, ""))
+	}
+	response, err := s.etcd.Txn(ctx).If(conditions...).Then(operations...).Commit()
 	if err != nil {
 		return 0, false, s.explain(err)
 	}

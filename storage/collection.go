@@ -3,6 +3,8 @@ package storage
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"sync/atomic"
 
 	"go.etcd.io/etcd/api/v3/mvccpb"
@@ -55,6 +57,7 @@ type Collection[T any] struct {
 	history   history[T]
 	observers []func(Change[T])
 	changed   broadcast
+	interests interests[T]
 
 	past atomic.Pointer[Snapshot[T]] // the last one rebuilt, for the next page of its list
 }
@@ -66,6 +69,8 @@ func Declare[T any](store *Store, layout Layout[T]) *Collection[T] {
 		layout: layout,
 		prefix: objectsPrefix + layout.Group + "/" + layout.Resource + "/",
 		live:   newTree(layout.Terms),
+
+		interests: interests[T]{},
 	}
 	store.view.collections[declared.prefix] = declared
 	return declared
@@ -88,19 +93,19 @@ func (c *Collection[T]) Get(key string) T {
 // Put stores a record if its key still has record.Version, where 0 means
 // absent, and returns the new version. After [ErrConflict], the view holds the
 // write that was in the way.
-func (c *Collection[T]) Put(ctx context.Context, record Record) (int64, error) {
+func (c *Collection[T]) Put(ctx context.Context, record Record, fences ...Fence) (int64, error) {
 	key := c.prefix + record.Key
 	contents := envelope.Contents{Data: record.Data, AuthorUID: record.Author.UID, AuthorScope: record.Author.Scope}
-	return c.swap(ctx, key, record.Version, clientv3.OpPut(key, string(c.store.keys.Wrap(key, contents, c.layout.Encrypted))))
+	return c.swap(ctx, key, record.Version, clientv3.OpPut(key, string(c.store.keys.Wrap(key, contents, c.layout.Encrypted))), fences)
 }
 
 // Delete removes a key if it still has that version, and returns the version of the deletion.
-func (c *Collection[T]) Delete(ctx context.Context, key string, version int64) (int64, error) {
-	return c.swap(ctx, c.prefix+key, version, clientv3.OpDelete(c.prefix+key))
+func (c *Collection[T]) Delete(ctx context.Context, key string, version int64, fences ...Fence) (int64, error) {
+	return c.swap(ctx, c.prefix+key, version, clientv3.OpDelete(c.prefix+key), fences)
 }
 
-func (c *Collection[T]) swap(ctx context.Context, key string, expected int64, operation clientv3.Op) (int64, error) {
-	version, swapped, err := c.store.swap(ctx, key, expected, operation)
+func (c *Collection[T]) swap(ctx context.Context, key string, expected int64, operation clientv3.Op, fences []Fence) (int64, error) {
+	version, swapped, err := c.store.swap(ctx, key, expected, operation, fences...)
 	if err != nil {
 		return 0, err
 	}
@@ -152,6 +157,11 @@ func (c *Collection[T]) announce(done step[T]) {
 		observer(done.change())
 	}
 	c.changed.notify()
+	for _, side := range []*entry[T]{done.before, done.after} {
+		if side != nil && len(c.interests) > 0 {
+			c.interests.alert(c.layout.Terms(side.value), done.version)
+		}
+	}
 }
 
 func (c *Collection[T]) reload() (func(*mvccpb.KeyValue) error, func(int64)) {
@@ -170,6 +180,7 @@ func (c *Collection[T]) reload() (func(*mvccpb.KeyValue) error, func(int64)) {
 			}
 		}
 		c.changed.notify()
+		c.interests.alert(slices.Collect(maps.Keys(c.interests)), 1) // none can tell what it has missed
 	}
 }
 

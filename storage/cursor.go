@@ -18,6 +18,7 @@ type Cursor[T any] struct {
 	version    int64
 	live       bool // it has reached the history in memory
 	caughtUp   bool
+	interest   *interest // nil unless narrowed
 	batch      []Change[T]
 }
 
@@ -45,7 +46,7 @@ var ready = func() chan struct{} {
 }()
 
 // Read returns the next changes, if any, without waiting for new ones. They
-// are valid until the next call. The channel is closed once there is more to read.
+// are valid until the next call. The channel is ready once there is more to read.
 func (c *Cursor[T]) Read(ctx context.Context) ([]Change[T], <-chan struct{}, error) {
 	clear(c.batch)
 	c.batch = c.batch[:0]
@@ -71,6 +72,9 @@ func (c *Cursor[T]) readMemory() (more <-chan struct{}, floor int64) {
 	source := c.collection
 	source.store.view.mu.RLock()
 	defer source.store.view.mu.RUnlock()
+	if c.interest != nil {
+		c.version = max(c.version, c.interest.skip(source.store.Version()))
+	}
 	if c.version < source.history.floor {
 		return nil, source.history.floor
 	}
@@ -81,6 +85,9 @@ func (c *Cursor[T]) readMemory() (more <-chan struct{}, floor int64) {
 		c.batch, c.version = append(c.batch, done.change()), done.version
 	}
 	c.version = source.store.Version()
+	if c.interest != nil {
+		return c.interest.rest(), 0
+	}
 	return source.changed.wait(), 0
 }
 

@@ -29,15 +29,14 @@ func (s *Store) maintain(ctx context.Context, rounds clock.Ticker, previous int6
 }
 
 func (s *Store) compact(ctx context.Context, version int64) {
+	bounded, cancel := context.WithTimeout(ctx, compactionInterval)
+	defer cancel()
+	err := s.etcd.Compact(bounded, version-s.offset)
 	s.view.mu.Lock()
 	for _, each := range s.view.collections {
 		each.forget(version)
 	}
 	s.view.mu.Unlock()
-
-	bounded, cancel := context.WithTimeout(ctx, compactionInterval)
-	defer cancel()
-	err := s.etcd.Compact(bounded, version-s.offset)
 	if err == nil {
 		err = s.etcd.Reclaim(bounded)
 	}

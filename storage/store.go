@@ -46,6 +46,8 @@ var (
 	ErrTooLarge = errors.New("the value is too large for etcd")
 	// ErrFull means that etcd has reached its quota.
 	ErrFull = errors.New("etcd's database is full")
+	// ErrLocked means that another process has the data folder open.
+	ErrLocked = etcd.ErrLocked
 	// ErrUnavailable means that etcd did not answer. A write may still take effect.
 	ErrUnavailable = errors.New("etcd is unavailable")
 )

@@ -38,6 +38,7 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&config.ExternalURL, "external-url", "", "`URL` at which clients reach the server (default from --listen)")
 	flags.StringVar(&config.TLSCertFile, "tls-cert-file", "", "PEM `file` with the serving certificate (default: one from Garret's own CA)")
 	flags.StringVar(&config.TLSKeyFile, "tls-key-file", "", "PEM `file` with its key")
+	flags.StringVar(&config.AdminKeyFile, "admin-key-file", "", "`file` with the first administrator's key, read when the store is new (default: a random key)")
 	flags.StringVar(&logFormat, "log-format", "text", "text or json")
 	flags.StringVar(&logLevel, "log-level", "info", "debug, info, warn or error")
 	return command
@@ -59,6 +60,9 @@ func serve(command *cobra.Command, config server.Config) error {
 		return err
 	}
 	fmt.Fprintf(command.OutOrStdout(), "Garret is serving at %s\n", running.URL())
+	if fingerprint := running.Fingerprint(); fingerprint != "" {
+		fmt.Fprintf(command.OutOrStdout(), "The fingerprint of its CA is %s\n", fingerprint)
+	}
 	if kubeconfig := filepath.Join(config.DataDir, "admin.kubeconfig"); exists(kubeconfig) {
 		fmt.Fprintf(command.OutOrStdout(), "Try: kubectl --kubeconfig %s get users\n", display.ShellWord(kubeconfig))
 	}

@@ -4,17 +4,20 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"mime"
 	"net/http"
 	"os"
 	"reflect"
+	"strings"
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 	"github.com/grpc-ecosystem/grpc-gateway/v2/utilities"
 	"google.golang.org/genproto/googleapis/api/httpbody"
 	"google.golang.org/protobuf/proto"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	kuberuntime "k8s.io/apimachinery/pkg/runtime"
 
 	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
 	"github.com/garret-io/garret/server/internal/apierror"
@@ -41,11 +44,14 @@ type body struct{ *exchange }
 func (body) Read([]byte) (int, error) { return 0, io.EOF }
 func (body) Close() error             { return nil }
 
-// Decode is given the address of the request's field for the body.
-func (b body) Decode(field any) error {
-	pointer := reflect.ValueOf(field).Elem()
-	pointer.Set(reflect.New(pointer.Type().Elem()))
-	message, _ := pointer.Interface().(proto.Message)
+// Decode is given the whole request, or the address of its field for the body.
+func (b body) Decode(into any) error {
+	message, whole := into.(proto.Message)
+	if !whole {
+		pointer := reflect.ValueOf(into).Elem()
+		pointer.Set(reflect.New(pointer.Type().Elem()))
+		message, _ = pointer.Interface().(proto.Message)
+	}
 	b.unreadable = b.decode(message)
 	return b.unreadable
 }
@@ -62,21 +68,34 @@ func (e *exchange) decode(into proto.Message) error {
 	case *commonv1.DeleteOptions:
 		return e.decodeDeleteOptions(data, into)
 	}
+	if len(data) == 0 && into.ProtoReflect().Descriptor().Fields().Len() == 0 {
+		return nil
+	}
 	return e.unmarshal(data, into)
 }
 
-var errTooLarge = apierror.TooLarge("the request's body is larger than %d MiB", kubejson.MaxBytes>>20)
+func tooLarge(limit int64) error {
+	return apierror.TooLarge("the request's body is larger than %s", size(limit))
+}
+
+func size(bytes int64) string {
+	if bytes >= 1<<20 {
+		return fmt.Sprint(bytes>>20, " MiB")
+	}
+	return fmt.Sprint(bytes>>10, " KiB")
+}
 
 func (e *exchange) readBody() ([]byte, error) {
 	const trusted = 64 << 10 // beyond this, memory follows what arrives and not what is announced
-	if e.request.ContentLength > kubejson.MaxBytes {
-		return nil, errTooLarge
+	limit := e.call.MaxBytes()
+	if e.request.ContentLength > limit {
+		return nil, tooLarge(limit)
 	}
 	data := bytes.NewBuffer(make([]byte, 0, min(max(e.request.ContentLength, 0), trusted)+bytes.MinRead))
-	_, err := data.ReadFrom(http.MaxBytesReader(e.response, e.request.Body, kubejson.MaxBytes))
-	switch _, tooLarge := errors.AsType[*http.MaxBytesError](err); {
-	case tooLarge:
-		return nil, errTooLarge
+	_, err := data.ReadFrom(http.MaxBytesReader(e.response, e.request.Body, limit))
+	switch _, past := errors.AsType[*http.MaxBytesError](err); {
+	case past:
+		return nil, tooLarge(limit)
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return nil, apierror.New(http.StatusRequestTimeout, metav1.StatusReasonTimeout, "the request's body arrived too slowly")
 	case err != nil:
@@ -91,6 +110,11 @@ func (e *exchange) unmarshal(data []byte, into proto.Message) (err error) {
 	case mediaJSON:
 	case mediaYAML:
 		data, repeated, err = kubejson.FromYAML(data)
+	case kuberuntime.ContentTypeProtobuf:
+		if strings.HasSuffix(e.target.Group, ".k8s.io") {
+			return unmarshalKubeProtobuf(data, into)
+		}
+		fallthrough
 	default:
 		return apierror.New(http.StatusUnsupportedMediaType, metav1.StatusReasonUnsupportedMediaType,
 			"the body's content type must be %s or %s", mediaJSON, mediaYAML)
@@ -102,6 +126,16 @@ func (e *exchange) unmarshal(data []byte, into proto.Message) (err error) {
 		return apierror.Undecodable("the body", err)
 	}
 	e.call.Strays = append(repeated, strays...)
+	return nil
+}
+
+// unmarshalKubeProtobuf reads what kubectl sends for Kubernetes' own kinds, whose field numbers ours share.
+func unmarshalKubeProtobuf(data []byte, into proto.Message) error {
+	var envelope kuberuntime.Unknown
+	data, marked := bytes.CutPrefix(data, []byte("k8s\x00"))
+	if !marked || envelope.Unmarshal(data) != nil || (proto.UnmarshalOptions{DiscardUnknown: true}).Unmarshal(envelope.Raw, into) != nil {
+		return apierror.BadRequest("the body is not in Kubernetes' protobuf form")
+	}
 	return nil
 }
 

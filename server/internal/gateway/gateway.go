@@ -8,7 +8,6 @@
 package gateway
 
 import (
-	"context"
 	"net/http"
 	"net/url"
 	"path"
@@ -34,7 +33,6 @@ type Config struct {
 	Services []*rpc.Service
 	Guard    *guard.Guard
 	Clock    clock.PassiveClock
-	Ready    func(context.Context) error
 	Metrics  http.Handler
 }
 
@@ -43,22 +41,26 @@ type gateway struct {
 
 	// A mux tries its routes one by one, so each resource has its own.
 	resources map[resourceName]*runtime.ServeMux
+	paths     map[string]pathRoute // outside /apis
 	documents *http.ServeMux
+}
+
+type pathRoute struct {
+	mux       *runtime.ServeMux
+	anonymous bool
 }
 
 type resourceName struct{ group, version, resource string }
 
 // New returns the REST door.
 func New(config Config) (http.Handler, error) {
-	door := &gateway{Config: config, resources: map[resourceName]*runtime.ServeMux{}}
-	var methods []*schema.Method
+	door := &gateway{Config: config, resources: map[resourceName]*runtime.ServeMux{}, paths: map[string]pathRoute{}}
 	for _, service := range config.Services {
 		if err := door.route(service); err != nil {
 			return nil, err
 		}
-		methods = append(methods, service.Methods...)
 	}
-	door.documents = discovery.Handler(methods, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	door.documents = discovery.Handler(rpc.Methods(config.Services), http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		door.newExchange(w, r).fail(errNotAcceptable)
 	}))
 	return door, nil
@@ -79,7 +81,11 @@ func (g *gateway) route(service *rpc.Service) error {
 		runtime.WithDisableHTTPMethodOverride(),
 	)
 	for _, method := range service.Methods {
-		g.resources[resourceName{method.Group, method.Version, method.Resource}] = mux
+		if method.Resource != "" {
+			g.resources[resourceName{method.Group, method.Version, method.Resource}] = mux
+		} else {
+			g.paths[method.Routes[0].Path] = pathRoute{mux, method.Anonymous}
+		}
 	}
 	return service.Routes(mux, conn)
 }
@@ -95,9 +101,13 @@ func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if g.servePublic(w, r, prefixed) {
 		return
 	}
-	exchange := g.newExchange(w, r)
-	if err := g.Guard.Screen(r.Context()); err != nil {
+	exchange, route := g.newExchange(w, r), g.paths[r.URL.Path]
+	if err := g.Guard.Screen(r.Context(), route.anonymous); err != nil {
 		exchange.fail(err)
+		return
+	}
+	if route.mux != nil {
+		exchange.serve(route.mux, schema.Target{})
 		return
 	}
 	if target, ok := schema.ParseTarget(strings.TrimSuffix(r.URL.Path, "/")); ok {
@@ -107,7 +117,11 @@ func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	if r.URL.Path == "/metrics" {
-		g.Metrics.ServeHTTP(w, r)
+		if err := g.Guard.Path(r.Context(), r.URL.Path); err != nil {
+			exchange.fail(err)
+		} else {
+			g.Metrics.ServeHTTP(w, r)
+		}
 	} else if _, pattern := g.documents.Handler(r); pattern != "" {
 		g.documents.ServeHTTP(w, r)
 	} else {
@@ -123,7 +137,7 @@ var (
 // routeWatch sends both of Kubernetes' spellings of a watch to the one route
 // that it has, and reports whether the request is a watch.
 func routeWatch(r *http.Request, target schema.Target) bool {
-	if r.Method != http.MethodGet || target.Subresource != "" {
+	if r.Method != http.MethodGet || target.Resource == "" || target.Subresource != "" {
 		return false
 	}
 	switch {

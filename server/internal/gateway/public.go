@@ -20,7 +20,7 @@ var kubeVersion = version.Info{
 func (g *gateway) servePublic(w http.ResponseWriter, r *http.Request, prefixed bool) bool {
 	switch r.URL.Path {
 	case "/readyz":
-		if g.Ready(r.Context()) != nil {
+		if g.Guard.Ready(r.Context()) != nil {
 			http.Error(w, "not ready", http.StatusServiceUnavailable)
 			break
 		}
@@ -34,6 +34,8 @@ func (g *gateway) servePublic(w http.ResponseWriter, r *http.Request, prefixed b
 		}
 		w.Header().Set("Content-Type", mediaJSON)
 		_ = json.NewEncoder(w).Encode(document) //nolint:errchkjson // likewise
+	case "/reset": // where a link leads if it is clicked; its secret stays in the browser
+		_, _ = io.WriteString(w, "This link signs you in to Garret. Give the whole of it, in quotes, to the command line:\n\n  garret login 'LINK'\n")
 	default:
 		return false
 	}

@@ -1,22 +1,28 @@
 // Package guard is the one chain that every request passes, through whichever
 // door it came: it finds out who is calling, decides whether they may, and
-// counts the outcome.
+// audits and counts the outcome. It goes on checking a stream until that ends.
 package guard
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"runtime/debug"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"google.golang.org/grpc"
+	"google.golang.org/protobuf/proto"
 	"k8s.io/utils/clock"
 
+	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
 	"github.com/garret-io/garret/server/internal/apierror"
-	"github.com/garret-io/garret/server/internal/resource"
+	"github.com/garret-io/garret/server/internal/audit"
+	"github.com/garret-io/garret/server/internal/authn"
+	"github.com/garret-io/garret/server/internal/authz"
 	"github.com/garret-io/garret/server/internal/rpc"
 	"github.com/garret-io/garret/server/internal/schema"
 	"github.com/garret-io/garret/storage"
@@ -24,24 +30,28 @@ import (
 
 // Config is what the guards work with.
 type Config struct {
-	Store        *storage.Store
-	Methods      []*schema.Method
-	Authenticate func(*rpc.Call) error
-	Clock        clock.WithDelayedExecution
-	Logger       *slog.Logger
-	Metrics      prometheus.Registerer
-	// Serving ends when the server begins to shut down, and every stream with it.
-	Serving context.Context
+	Store         *storage.Store
+	Methods       []*schema.Method
+	Authenticator *authn.Authenticator
+	Trail         *audit.Trail
+	Clock         clock.WithDelayedExecution
+	Logger        *slog.Logger
+	Metrics       prometheus.Registerer
 }
 
 // Guard is the chain.
 type Guard struct {
 	Config
 
+	// Drain ends every stream, and makes the server unready.
+	Drain   context.CancelFunc
+	serving context.Context
+
 	methods   map[string]*schema.Method
 	requests  *prometheus.CounterVec
 	durations *prometheus.HistogramVec
 	streams   *prometheus.GaugeVec
+	open      sync.Map // of *guardedStream
 }
 
 // New returns the chain for the given methods.
@@ -61,20 +71,30 @@ func New(config Config) *Guard {
 			Name: "garret_open_streams", Help: "Open watches and other streams.",
 		}, []string{"method"}),
 	}
+	guard.serving, guard.Drain = context.WithCancel(context.Background())
 	for _, method := range config.Methods {
 		guard.methods[method.FullName] = method
 	}
 	return guard
 }
 
+// Ready fails if the server is shutting down, or cannot confirm its view with etcd.
+func (g *Guard) Ready(ctx context.Context) error {
+	return errors.Join(g.serving.Err(), g.Store.Sync(ctx))
+}
+
 // Screen runs before a door reads a request's body, so that strangers cost
 // little. It also brings the view up to date, which makes every read linearizable.
-func (g *Guard) Screen(ctx context.Context) error {
-	err := g.Store.Sync(ctx)
-	if err == nil {
-		err = g.Authenticate(rpc.CallOf(ctx))
+func (g *Guard) Screen(ctx context.Context, anonymous bool) error {
+	call := rpc.CallOf(ctx)
+	var err error
+	if anonymous || call.Request.Header.Get("Authorization") != "" {
+		err = g.Store.Sync(ctx)
 	}
-	if err != nil {
+	if err == nil && !anonymous {
+		call.Caller, err = g.Authenticator.Authenticate(call.Request.Header)
+	}
+	if err != nil { // anybody can cause these, so they are counted and not audited
 		g.requests.WithLabelValues("", apierror.Code(err).String()).Inc()
 	}
 	return err
@@ -82,31 +102,81 @@ func (g *Guard) Screen(ctx context.Context) error {
 
 // Unary guards a call with one reply.
 func (g *Guard) Unary(ctx context.Context, request any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (reply any, err error) {
+	var passed passage
 	started := time.Now()
 	defer func() {
-		err = g.conclude(info.FullMethod, err, recover())
+		err = g.conclude(info.FullMethod, &passed, reply, err, recover())
 		g.durations.WithLabelValues(info.FullMethod).Observe(time.Since(started).Seconds())
 	}()
-	if ctx, err = g.admit(ctx, info.FullMethod); err != nil {
-		return nil, err
+	if method := g.methods[info.FullMethod]; method != nil { // health and reflection are open
+		body, _ := request.(proto.Message)
+		if ctx, err = g.admit(ctx, audit.Request{Method: method, Action: method.Action(body), Body: body}, &passed); err != nil {
+			return nil, err
+		}
 	}
 	return handle(ctx, request)
 }
 
-func (g *Guard) admit(ctx context.Context, fullMethod string) (context.Context, error) {
-	if g.methods[fullMethod] == nil { // health and reflection
-		return ctx, nil
-	}
-	return resource.AsServer(ctx), g.Authenticate(rpc.CallOf(ctx))
+// Path guards a read of something that has no gRPC method, such as the metrics.
+func (g *Guard) Path(ctx context.Context, path string) error {
+	var passed passage
+	_, err := g.admit(ctx, audit.Request{Action: schema.Action{Verb: schema.VerbGet, Path: path}}, &passed)
+	return g.conclude(path, &passed, nil, err, nil)
 }
 
-func (g *Guard) conclude(fullMethod string, err error, panicked any) error {
+// passage is what the guards have learnt of a request, even if they refuse it.
+type passage struct {
+	caller *authz.Caller
+	record *audit.Record
+}
+
+// admit returns the context in which a request's handler acts for its caller.
+func (g *Guard) admit(ctx context.Context, request audit.Request, passed *passage) (context.Context, error) {
+	request.Call = rpc.CallOf(ctx)
+	if request.Method != nil && request.Method.Anonymous {
+		passed.record = g.Trail.Begin(request)
+		return audit.WithRecord(ctx, passed.record), nil
+	}
+	person, err := g.identify(request.Call)
+	if err != nil {
+		return nil, err
+	}
+	g.Authenticator.Touch(person.Key)
+	request.User = person.KubeUser(person.Real)
+	passed.caller, err = authn.Impersonate(person, request.Call.Request.Header)
+	if err != nil {
+		if named := request.Call.Request.Header.Get("Impersonate-User"); named != "" {
+			request.Impersonated = &commonv1.KubeUser{Username: apierror.Clip(named, 256)}
+		}
+	} else if passed.caller != person {
+		request.Impersonated = passed.caller.KubeUser(passed.caller.Rights)
+	}
+	passed.record = g.Trail.Begin(request)
+	if err != nil {
+		return nil, err
+	}
+	return passed.caller.Authorize(audit.WithRecord(ctx, passed.record), request.Action)
+}
+
+// identify trusts what [Guard.Screen] found, unless that has changed while the body was read.
+func (g *Guard) identify(call *rpc.Call) (*authz.Caller, error) {
+	if screened, _ := call.Caller.(*authz.Caller); screened != nil && !screened.Stale(g.Clock.Now()) {
+		return screened, nil
+	}
+	return g.Authenticator.Authenticate(call.Request.Header)
+}
+
+func (g *Guard) conclude(name string, passed *passage, reply any, err error, panicked any) error {
 	if panicked != nil {
-		err = fmt.Errorf("panic: %v\n%s", panicked, debug.Stack())
+		err = fmt.Errorf("%w: %v\n%s", audit.ErrPanic, panicked, debug.Stack())
 	}
 	if err != nil && apierror.IsBug(err) {
-		g.Logger.Error("a request failed", "method", fullMethod, "error", err)
+		g.Logger.Error("a request failed", "method", name, "error", err)
 	}
-	g.requests.WithLabelValues(fullMethod, apierror.Code(err).String()).Inc()
+	if passed.record != nil {
+		message, _ := reply.(proto.Message)
+		passed.record.End(message, err)
+	}
+	g.requests.WithLabelValues(name, apierror.Code(err).String()).Inc()
 	return err
 }

@@ -6,10 +6,15 @@ import (
 	"time"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/protobuf/proto"
 	"k8s.io/utils/clock"
 
 	"github.com/garret-io/garret/server/internal/apierror"
+	"github.com/garret-io/garret/server/internal/audit"
+	"github.com/garret-io/garret/server/internal/authz"
 	"github.com/garret-io/garret/server/internal/rpc"
+	"github.com/garret-io/garret/server/internal/schema"
 )
 
 const (
@@ -30,27 +35,22 @@ var (
 // Stream guards a call that answers with a stream, for as long as it lasts.
 func (g *Guard) Stream(server any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handle grpc.StreamHandler) (err error) {
 	ctx, end := context.WithCancelCause(stream.Context())
-	defer end(nil)
+	guarded := &guardedStream{ServerStream: stream, guard: g, method: g.methods[info.FullMethod], call: rpc.CallOf(ctx), ctx: ctx, end: end}
 	defer func() {
 		if err != nil && ctx.Err() != nil {
 			err = context.Cause(ctx)
 		}
-		err = g.conclude(info.FullMethod, err, recover())
+		end(nil)
+		g.open.Delete(guarded)
+		err = g.conclude(info.FullMethod, &guarded.passage, nil, err, recover())
 	}()
-	admitted, err := g.admit(ctx, info.FullMethod)
-	if err != nil {
-		return err
-	}
 	open := g.streams.WithLabelValues(info.FullMethod)
 	open.Inc()
 	defer open.Dec()
 
-	call := rpc.CallOf(ctx)
-	call.SetWriteDeadline(time.Time{})
-	defer context.AfterFunc(g.Serving, func() { end(errShuttingDown) })()
-	context.AfterFunc(ctx, func() { hurry(call) })
-
-	guarded := &guardedStream{ServerStream: stream, ctx: admitted, end: end}
+	guarded.call.SetWriteDeadline(time.Time{})
+	defer context.AfterFunc(g.serving, func() { end(errShuttingDown) })()
+	context.AfterFunc(ctx, func() { hurry(guarded.call) })
 	guarded.stall = g.Clock.AfterFunc(stallLimit, guarded.suspectStall)
 	guarded.stall.Stop()
 	return handle(server, guarded)
@@ -65,11 +65,17 @@ func hurry(call *rpc.Call) {
 	call.SetWriteDeadline(time.Now().Add(patience))
 }
 
-// guardedStream sends nothing once its context has ended, and ends it if the client stops reading.
+// guardedStream ends if its client stops reading or loses its credential, and then sends nothing more.
 type guardedStream struct {
 	grpc.ServerStream
+	passage
 
-	ctx   context.Context //nolint:containedctx // as in every stream
+	guard  *Guard
+	method *schema.Method // nil for health and reflection
+	call   *rpc.Call
+	latest atomic.Pointer[authz.Caller] // the caller, as last checked
+
+	ctx   context.Context
 	end   context.CancelCauseFunc
 	stall clock.Timer
 	sends atomic.Int64 // odd during a send
@@ -77,7 +83,33 @@ type guardedStream struct {
 
 func (s *guardedStream) Context() context.Context { return s.ctx }
 
+// RecvMsg admits the stream, since only its request tells what it does.
+func (s *guardedStream) RecvMsg(message any) error {
+	if err := s.ServerStream.RecvMsg(message); err != nil || s.method == nil {
+		return err
+	}
+	body, _ := message.(proto.Message)
+	admitted, err := s.guard.admit(s.ctx, audit.Request{Method: s.method, Action: s.method.Action(body), Body: body}, &s.passage)
+	if err != nil {
+		return err
+	}
+	s.ctx = admitted
+	s.latest.Store(s.caller)
+	s.guard.open.Store(s, nil)
+	return nil
+}
+
+func (s *guardedStream) SendHeader(header metadata.MD) error {
+	if s.record != nil {
+		s.record.Started()
+	}
+	return s.ServerStream.SendHeader(header)
+}
+
 func (s *guardedStream) SendMsg(message any) error {
+	if s.method != nil {
+		s.recheck(s.guard.Clock.Now())
+	}
 	if err := s.ctx.Err(); err != nil {
 		return err
 	}

@@ -1,21 +1,106 @@
-// Package identity owns users, teams and roles.
+// Package identity owns users, teams, roles, access keys and passwords, and
+// answers the questions that people ask about their access.
+//
+// It decides nothing about permissions itself: its rules ask package authz.
 package identity
 
 import (
+	"context"
+	_ "embed"
+	"log/slog"
+	"sync"
+
 	v1 "github.com/garret-io/garret/gen/garret/management/v1"
+	"github.com/garret-io/garret/server/internal/authn"
+	"github.com/garret-io/garret/server/internal/authz"
+	"github.com/garret-io/garret/server/internal/reconcile"
 	"github.com/garret-io/garret/server/internal/resource"
 	"github.com/garret-io/garret/server/internal/rpc"
 )
 
-// Declare adds the package's kinds to an engine.
-func Declare(engine *resource.Engine) {
-	resource.Declare(engine, resource.Rules[*v1.User]{
-		Routes: rpc.Gateway(v1.RegisterUserServiceHandlerClient, v1.NewUserServiceClient),
+//go:embed defaults.yaml
+var defaults []byte
+
+// Config is what the package needs of the rest of the server.
+type Config struct {
+	// PasswordsDisabled reports whether the Config has turned password sign-in off.
+	PasswordsDisabled func() bool
+	// Link returns the address at which a one-time secret is redeemed.
+	Link   func(secret string) string
+	Logger *slog.Logger
+}
+
+// Feature is the package's part of one server.
+type Feature struct {
+	Authenticator *authn.Authenticator
+
+	config     Config
+	engine     *resource.Engine
+	directory  *authz.Directory
+	passwords  *records[password]
+	departures *records[departure]
+	hasher     *hasher
+	throttle   *throttle
+
+	memberships, leavers *reconcile.Queue[string]
+}
+
+// Declare adds the package's kinds to an engine. Call [Feature.Start] once its store has started.
+func Declare(engine *resource.Engine, config Config) *Feature {
+	f := &Feature{config: config, engine: engine, hasher: newHasher(), throttle: newThrottle(engine.Clock)}
+	f.directory = authz.NewDirectory(engine, authz.Kinds{
+		Users: resource.Declare(engine, resource.Rules[*v1.User]{
+			Routes:  rpc.Gateway(v1.RegisterUserServiceHandlerClient, v1.NewUserServiceClient),
+			Default: defaultUser, Validate: validateUser, Admit: f.admitUser,
+			BeforeRemoval: f.noteDeparture, AfterWrite: f.afterUser,
+		}),
+		Teams: resource.Declare(engine, resource.Rules[*v1.Team]{
+			Routes: rpc.Gateway(v1.RegisterTeamServiceHandlerClient, v1.NewTeamServiceClient),
+			Admit:  f.admitTeam, BeforeRemoval: f.noteDeparture, AfterWrite: f.afterTeam,
+		}),
+		Roles: resource.Declare(engine, resource.Rules[*v1.ClusterRoleTemplate]{
+			Routes: rpc.Gateway(v1.RegisterClusterRoleTemplateServiceHandlerClient, v1.NewClusterRoleTemplateServiceClient),
+			Admit:  f.admitRole,
+		}),
+		Keys: resource.Declare(engine, resource.Rules[*v1.OwnedAccessKey]{
+			Routes:   rpc.Gateway(v1.RegisterOwnedAccessKeyServiceHandlerClient, v1.NewOwnedAccessKeyServiceClient),
+			Validate: validateKey, Admit: f.admitKey,
+		}),
 	})
-	resource.Declare(engine, resource.Rules[*v1.Team]{
-		Routes: rpc.Gateway(v1.RegisterTeamServiceHandlerClient, v1.NewTeamServiceClient),
-	})
-	resource.Declare(engine, resource.Rules[*v1.ClusterRoleTemplate]{
-		Routes: rpc.Gateway(v1.RegisterClusterRoleTemplateServiceHandlerClient, v1.NewClusterRoleTemplateServiceClient),
-	})
+	f.Authenticator = authn.New(engine, f.directory)
+	f.passwords = declareRecords[password](engine.Store, "passwords")
+	f.departures = declareRecords[departure](engine.Store, "departures")
+	f.memberships = reconcile.NewQueue("recording users' teams", f.recordTeams)
+	f.leavers = reconcile.NewQueue("removing the grants of deleted users and teams", f.settleDeparture)
+	f.directory.TeamsChanged, f.directory.Departed = f.memberships.Add, f.hasDeparted
+	engine.Index(passwordRefTerms)
+	engine.AddDefaults(defaults)
+
+	rpc.Handle(f.directory.Users.Service, "GetUserProfile", f.getProfile)
+	rpc.Handle(f.directory.Users.Service, "UpdateUserProfile", f.updateProfile)
+	rpc.Handle(f.directory.Users.Service, "GetUserAccessKeys", f.getUserKeys)
+	rpc.Handle(f.directory.Teams.Service, "GetTeamAccessKeys", f.getTeamKeys)
+	return f
+}
+
+// Services returns the services that have no stored kind.
+func (f *Feature) Services() []*rpc.Service {
+	return append(f.reviewServices(), f.signInService(), f.resetService())
+}
+
+// Start makes the rights of what the store has loaded available.
+func (f *Feature) Start(ctx context.Context) error {
+	f.directory.Start()
+	return f.Authenticator.Start(ctx)
+}
+
+// Run does the package's background work until the context ends.
+func (f *Feature) Run(ctx context.Context) {
+	ctx = resource.AsServer(ctx)
+	var running sync.WaitGroup
+	running.Go(func() { f.memberships.Run(ctx, f.config.Logger) })
+	running.Go(func() { f.leavers.Run(ctx, f.config.Logger) })
+	running.Go(func() { f.Authenticator.Run(ctx, f.config.Logger) })
+	running.Go(func() { f.tidy(ctx) })
+	running.Wait()
 }

@@ -8,6 +8,7 @@ import (
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
+	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
@@ -48,6 +49,11 @@ func Load(ctx context.Context, store *storage.Store) (*Authority, error) {
 // PEM returns the certificate that clients must trust.
 func (a *Authority) PEM() []byte {
 	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: a.pair.Leaf.Raw})
+}
+
+// Fingerprint identifies the authority to a client that has no copy of it.
+func (a *Authority) Fingerprint() string {
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(a.pair.Leaf.Raw))
 }
 
 // Issue returns a serving certificate for host names and addresses. The chain

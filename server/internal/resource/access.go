@@ -27,11 +27,28 @@ type Write struct {
 	Kind *Kind
 	Old  *Object       // nil for a creation
 	Next schema.Object // nil for a deletion
+	// DryRun says that nothing will be stored.
+	DryRun bool
+
+	seen   int64 // the view's version before anything was read
+	fences []storage.Fence
 }
 
-// Sight is one caller's view of one kind.
+// Fence makes the write start again if another with the same fence comes
+// first. So a rule about several objects holds under concurrent writes.
+func (w *Write) Fence(name string) { w.fences = append(w.fences, storage.NewFence(name, w.seen)) }
+
+// Sight is one caller's view of one kind, for as long as their rights stay the
+// same. Grants that objects carry themselves may change within it.
 type Sight interface {
 	Clearance(object *Object) Clearance
+	// Reach reports whether every object is in sight. If not, it may give terms that find all that are.
+	Reach() (whole bool, terms []string)
+	// Since is the version from which the rights have held.
+	Since() int64
+	// Next returns the sight that follows this one, or nil. Changed is closed once there is one.
+	Next() Sight
+	Changed() <-chan struct{}
 }
 
 // Clearance says how much of an object a caller may read.
@@ -56,7 +73,8 @@ func WithAccess(ctx context.Context, access Access) context.Context {
 // and leave an object's author as it is.
 func AsServer(ctx context.Context) context.Context { return WithAccess(ctx, serverAccess{}) }
 
-func accessOf(ctx context.Context) (Access, error) {
+// AccessOf returns the rights of a context.
+func AccessOf(ctx context.Context) (Access, error) {
 	if access, ok := ctx.Value(accessKey{}).(Access); ok {
 		return access, nil
 	}
@@ -70,3 +88,7 @@ func (serverAccess) Admit(context.Context, *Write) error { return nil }
 func (serverAccess) Author() storage.Author              { return storage.Author{} }
 func (serverAccess) Sight(*Kind) Sight                   { return serverAccess{} }
 func (serverAccess) Clearance(*Object) Clearance         { return Editor }
+func (serverAccess) Reach() (bool, []string)             { return true, nil }
+func (serverAccess) Since() int64                        { return 0 }
+func (serverAccess) Next() Sight                         { return nil }
+func (serverAccess) Changed() <-chan struct{}            { return nil }

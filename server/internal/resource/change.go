@@ -57,6 +57,42 @@ func (k *Kind) update(ctx context.Context, object schema.Object, options writeOp
 	})
 }
 
+// Edit changes an object for a caller whom the guards have let through in
+// another way, as for a subresource. The function edits a copy, and may run more than once.
+func (k *Kind) Edit(ctx context.Context, object *Object, dryRun bool, edit func(schema.Object)) (*Object, error) {
+	return k.transact(ctx, object.key, writeOptions{dryRun: dryRun, manager: serverManager}, func(a *attempt) (*Object, error) {
+		if a.Old == nil || a.Old.Meta().GetUid() != object.Meta().GetUid() {
+			return nil, apierrors.NewNotFound(k.GroupResource(), object.Meta().GetName())
+		}
+		next := proto.CloneOf(a.Old.For(Editor).Message)
+		edit(next)
+		return a.save(ctx, next)
+	})
+}
+
+// Replace stores an object whether or not it exists, for a caller who holds the verb.
+func (k *Kind) Replace(ctx context.Context, verb string, object schema.Object, request WriteRequest) (*Object, error) {
+	if err := validateWriteOptions(request); err != nil {
+		return nil, err
+	}
+	if err := k.place(object, "", ""); err != nil {
+		return nil, err
+	}
+	meta := object.GetMetadata()
+	stored, err := k.transact(ctx, k.key(meta.GetNamespace(), meta.GetName()), optionsOf(ctx, request), func(a *attempt) (*Object, error) {
+		if a.Old != nil {
+			if err := a.access.Allow(verb, a.Old); err != nil {
+				return nil, err
+			}
+		}
+		return a.save(ctx, proto.CloneOf(object))
+	})
+	if err != nil {
+		return nil, err
+	}
+	return redact(ctx, stored)
+}
+
 func (k *Kind) patch(ctx context.Context, request *commonv1.PatchRequest) (*Object, error) {
 	change, err := patch.Parse(k.blank, request.GetPatch().GetContentType(), request.GetPatch().GetData())
 	if err != nil {

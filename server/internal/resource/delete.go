@@ -47,14 +47,15 @@ func deletionOf(verb string, options *commonv1.DeleteOptions) (deletion, error) 
 	return asked, rpc.InvalidOptions("DeleteOptions", metavalidation.ValidateDeleteOptions(&kube))
 }
 
-// Delete deletes that very object, with the rights of the context. It is no error if it is gone already.
+// Delete deletes that very object, with the rights of the context. Of callers
+// that race to delete it, all but one get NotFound.
 func (k *Kind) Delete(ctx context.Context, object *Object) error {
 	meta := object.Meta()
 	_, _, err := k.delete(ctx, meta.GetNamespace(), meta.GetName(), deletion{
 		verb: schema.VerbDelete,
-		only: func(current *Object) bool { return current.Meta().GetUid() == meta.GetUid() },
+		only: func(current *Object) bool { return current.Meta().GetUid() == meta.GetUid() && !current.Deleting() },
 	})
-	return ignoreNotFound(err)
+	return err
 }
 
 // delete returns the object's last state, and whether finalizers keep it for now.
@@ -69,7 +70,7 @@ func (k *Kind) delete(ctx context.Context, namespace, name string, asked deletio
 		if err := k.checkUnchanged(a.Old, asked.uid, asked.version); err != nil {
 			return nil, err
 		}
-		if err := a.access.Admit(ctx, &a.Write); err != nil {
+		if err := a.admit(ctx); err != nil {
 			return nil, err
 		}
 		finalizers := k.engine.finalizersFor(a.Old, asked.policy)

@@ -15,6 +15,7 @@ package resource
 import (
 	"context"
 	"log/slog"
+	"slices"
 
 	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/clock"
@@ -29,8 +30,10 @@ type Engine struct {
 	Store *storage.Store
 	Clock clock.WithTickerAndDelayedExecution
 
-	kinds   []*Kind
-	garbage *reconcile.Queue[reference]
+	kinds    []*Kind
+	defaults [][]byte
+	indexes  []func(*Object) []string
+	garbage  *reconcile.Queue[reference]
 }
 
 // New returns an engine without kinds, on a store that has not started.
@@ -43,13 +46,30 @@ func New(store *storage.Store, clock clock.WithTickerAndDelayedExecution) *Engin
 // Run does the engine's background work until the context ends.
 func (e *Engine) Run(ctx context.Context, logger *slog.Logger) { e.garbage.Run(AsServer(ctx), logger) }
 
-// Kinds returns the kinds in the order of their declaration.
-func (e *Engine) Kinds() []*Kind { return e.kinds }
+// Index has the objects of every kind found by further terms. Call it before the store starts.
+func (e *Engine) Index(terms func(*Object) []string) { e.indexes = append(e.indexes, terms) }
+
+// Find returns the objects of all kinds that have any of the terms.
+func (e *Engine) Find(terms ...string) (found []*Object) {
+	for _, kind := range e.kinds {
+		found = slices.AppendSeq(found, kind.Find(terms...))
+	}
+	return found
+}
 
 // Kind returns the kind of a resource, or nil if the engine stores no such thing.
 func (e *Engine) Kind(resource kubeschema.GroupResource) *Kind {
 	for _, kind := range e.kinds {
 		if kind.GroupResource() == resource {
+			return kind
+		}
+	}
+	return nil
+}
+
+func (e *Engine) kindNamed(apiVersion, name string) *Kind {
+	for _, kind := range e.kinds {
+		if kind.APIVersion == apiVersion && kind.Name == name {
 			return kind
 		}
 	}

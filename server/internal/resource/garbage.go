@@ -30,22 +30,15 @@ func (r reference) resolve() *Object {
 
 // ownerOf reports false for an owner that Garret cannot look for, such as one of a kind it does not store.
 func (e *Engine) ownerOf(dependent *Object, owner *commonv1.OwnerReference) (reference, bool) {
-	for _, kind := range e.kinds {
-		if kind.APIVersion == owner.GetApiVersion() && kind.Name == owner.GetKind() {
-			found := reference{kind, kind.key(dependent.Meta().GetNamespace(), owner.GetName()), owner.GetUid()}
-			return found, dependent.Kind.GetNamespaced() || !kind.GetNamespaced()
-		}
+	kind := e.kindNamed(owner.GetApiVersion(), owner.GetKind())
+	if kind == nil || kind.GetNamespaced() && !dependent.Kind.GetNamespaced() {
+		return reference{}, false
 	}
-	return reference{}, false
+	return reference{kind, kind.key(dependent.Meta().GetNamespace(), owner.GetName()), owner.GetUid()}, true
 }
 
 // dependents returns the objects whose references lead to a UID.
-func (e *Engine) dependents(uid string) (found []*Object) {
-	for _, kind := range e.kinds {
-		found = slices.AppendSeq(found, kind.objects.Snapshot().Find(storage.Range{}, ownerTerm(uid)))
-	}
-	return found
-}
+func (e *Engine) dependents(uid string) []*Object { return e.Find(ownerTerm(uid)) }
 
 // noticeGarbage queues whatever a change may have made collectable. Loading
 // counts as change, so that a restart finishes what a crash interrupted.

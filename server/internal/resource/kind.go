@@ -2,6 +2,8 @@ package resource
 
 import (
 	"context"
+	"iter"
+	"slices"
 	"sync/atomic"
 
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -20,6 +22,37 @@ type Rules[T schema.Object] struct {
 	Default func(old, next T)
 	// Validate finds the faults that field options cannot express.
 	Validate func(T) field.ErrorList
+	// Admit judges a valid write that the guards have let through, and may set
+	// what belongs to the server. old is nil for a creation, and next for a deletion.
+	Admit func(ctx context.Context, old, next T, write *Write) error
+	// BeforeRemoval runs when nothing keeps an object any longer.
+	BeforeRemoval func(context.Context, *Object) error
+	// AfterWrite runs when a write has been stored and before it is answered.
+	// It cannot fail, so a reconciler must stand behind whatever it does.
+	AfterWrite func(ctx context.Context, old, next *Object)
+}
+
+// erased returns the rules for messages of any type, with a no-op for each that is missing.
+func (r Rules[T]) erased() Rules[schema.Object] {
+	erased := Rules[schema.Object]{
+		Default:       func(_, _ schema.Object) {},
+		Validate:      func(schema.Object) field.ErrorList { return nil },
+		Admit:         func(context.Context, schema.Object, schema.Object, *Write) error { return nil },
+		BeforeRemoval: r.BeforeRemoval,
+		AfterWrite:    r.AfterWrite,
+	}
+	if r.Default != nil {
+		erased.Default = func(old, next schema.Object) { r.Default(as[T](old), as[T](next)) }
+	}
+	if r.Validate != nil {
+		erased.Validate = func(next schema.Object) field.ErrorList { return r.Validate(as[T](next)) }
+	}
+	if r.Admit != nil {
+		erased.Admit = func(ctx context.Context, old, next schema.Object, write *Write) error {
+			return r.Admit(ctx, as[T](old), as[T](next), write)
+		}
+	}
+	return erased
 }
 
 // Kind stores and serves the objects of one kind.
@@ -32,9 +65,7 @@ type Kind struct {
 	blank   schema.Object
 	secrecy commonv1.Secrecy
 	objects *storage.Collection[*Object]
-
-	complete func(old, next schema.Object)
-	validate func(schema.Object) field.ErrorList
+	rules   Rules[schema.Object]
 
 	spec, status protoreflect.FieldDescriptor
 	selectable   map[string]schema.Path
@@ -54,17 +85,7 @@ func Declare[T schema.Object](engine *Engine, rules Rules[T]) *Kind {
 		secrecy: schema.Secrecy(message),
 		spec:    message.Fields().ByName("spec"),
 		status:  message.Fields().ByName("status"),
-		complete: func(old, next schema.Object) {
-			if rules.Default != nil {
-				rules.Default(as[T](old), as[T](next))
-			}
-		},
-		validate: func(next schema.Object) field.ErrorList {
-			if rules.Validate == nil {
-				return nil
-			}
-			return rules.Validate(as[T](next))
-		},
+		rules:   rules.erased(),
 	}
 	kind.selectable = selectableFields(kind.Kind)
 	kind.objects = storage.Declare(engine.Store, storage.Layout[*Object]{
@@ -75,6 +96,11 @@ func Declare[T schema.Object](engine *Engine, rules Rules[T]) *Kind {
 		Terms:     kind.terms,
 	})
 	kind.objects.Observe(kind.noticeGarbage)
+	kind.Observe(func(old, _ *Object) {
+		if old != nil {
+			old.superseded.Store(true)
+		}
+	})
 	kind.bindVerbs()
 	engine.kinds = append(engine.kinds, kind)
 	return kind
@@ -86,12 +112,40 @@ func as[T schema.Object](object schema.Object) T {
 	return typed
 }
 
+// As returns an object's message, or nil for a nil object or one of another kind.
+func As[T schema.Object](object *Object) T { return as[T](object.messageOrNil()) }
+
+// Observe has a function called for every change, including those of loading,
+// before any reader sees it. The function runs under the view's lock, so it must
+// be quick and must not read. Call Observe before the store starts.
+func (k *Kind) Observe(observer func(old, next *Object)) {
+	k.ObserveChanges(func(change storage.Change[*Object]) { observer(change.Old, change.New) })
+}
+
+// ObserveChanges is [Kind.Observe] for those who need the version of a deletion.
+func (k *Kind) ObserveChanges(observer func(storage.Change[*Object])) { k.objects.Observe(observer) }
+
+// Find yields the objects that have any of the terms. It checks no permission.
+func (k *Kind) Find(terms ...string) iter.Seq[*Object] {
+	return k.objects.Snapshot().Find(storage.Range{}, terms...)
+}
+
+// All yields every object. It checks no permission.
+func (k *Kind) All() iter.Seq[*Object] { return k.objects.Snapshot().All(storage.Range{}) }
+
+// Serves reports whether the kind's service has a standard verb.
+func (k *Kind) Serves(verb string) bool {
+	return slices.ContainsFunc(k.Service.Methods, func(method *schema.Method) bool {
+		return method.Verb == verb && method.Subresource == ""
+	})
+}
+
 // Lookup returns an object as the view has it, or nil. It checks no permission.
 func (k *Kind) Lookup(namespace, name string) *Object { return k.objects.Get(k.key(namespace, name)) }
 
 // Create stores a new object with the rights of the context.
-func (k *Kind) Create(ctx context.Context, object schema.Object) (*Object, error) {
-	return k.create(ctx, object, writeOptions{manager: serverManager})
+func (k *Kind) Create(ctx context.Context, object schema.Object, dryRun bool) (*Object, error) {
+	return k.create(ctx, object, writeOptions{dryRun: dryRun, manager: serverManager})
 }
 
 func (k *Kind) key(namespace, name string) string {

@@ -29,6 +29,8 @@ type Object struct {
 	json     []byte
 	redacted [commonv1.Secrecy_SECRECY_WRITE_ONLY]atomic.Pointer[Object] // by the secrecy that they keep
 	departed atomic.Pointer[Object]
+
+	superseded atomic.Bool
 }
 
 // ProtoReflect lets an object stand for its message in a reply.
@@ -36,6 +38,21 @@ func (o *Object) ProtoReflect() protoreflect.Message { return o.Message.ProtoRef
 
 // Meta returns the object's metadata.
 func (o *Object) Meta() *commonv1.ObjectMeta { return o.Message.GetMetadata() }
+
+// Spec returns the object's spec.
+func (o *Object) Spec() proto.Message { return SpecOf(o.Message) }
+
+// SpecOf returns the spec of a stored kind's message.
+func SpecOf(object schema.Object) proto.Message {
+	message := object.ProtoReflect()
+	return message.Get(message.Descriptor().Fields().ByName("spec")).Message().Interface()
+}
+
+// Deleting reports whether only finalizers keep the object.
+func (o *Object) Deleting() bool { return o.Meta().GetDeletionTimestamp() != nil }
+
+// Superseded reports whether the object has been changed or deleted since this version.
+func (o *Object) Superseded() bool { return o.superseded.Load() }
 
 // JSON returns the object's Kubernetes JSON.
 func (o *Object) JSON() []byte {

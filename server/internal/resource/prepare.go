@@ -16,7 +16,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
+	"github.com/garret-io/garret/server/internal/kubejson"
 	"github.com/garret-io/garret/server/internal/patch"
+	"github.com/garret-io/garret/server/internal/schema"
 	"github.com/garret-io/garret/server/internal/validate"
 )
 
@@ -42,16 +44,30 @@ func (a *attempt) prepare() error {
 			proto.Merge(next.Mutable(a.Kind.status).Message().Interface(), stored.Get(a.Kind.status).Message().Interface())
 		}
 	}
-	a.Kind.complete(a.Old.messageOrNil(), a.Next)
+	a.forgetWriteOnly(meta)
+	a.Kind.rules.Default(a.Old.messageOrNil(), a.Next)
 
 	faults := slices.Concat(a.validateMeta(meta), validate.Object(a.Next))
 	if len(faults) == 0 { // a kind's own rules may rely on the field options
-		faults = a.Kind.validate(a.Next)
+		faults = a.Kind.rules.Validate(a.Next)
 	}
 	if len(faults) > 0 {
 		return a.Kind.Invalid(meta.GetName(), faults...)
 	}
 	return nil
+}
+
+// forgetWriteOnly drops kubectl's copy of a manifest that holds what nobody may read back.
+func (a *attempt) forgetWriteOnly(meta *commonv1.ObjectMeta) {
+	copied, ok := meta.GetAnnotations()[schema.LastApplied]
+	if !ok || a.Kind.secrecy != commonv1.Secrecy_SECRECY_WRITE_ONLY {
+		return
+	}
+	manifest := a.Kind.fresh()
+	_, err := kubejson.Unmarshal([]byte(copied), manifest)
+	if err != nil || !proto.Equal(manifest, schema.Redact(manifest, commonv1.Secrecy_SECRECY_EDITORS)) {
+		delete(meta.GetAnnotations(), schema.LastApplied)
+	}
 }
 
 // Invalid returns the error for faults in the fields of an object.

@@ -23,7 +23,7 @@ import (
 const maxPageBytes = 4<<20 - 4<<10
 
 func (k *Kind) get(ctx context.Context, request *commonv1.GetRequest) (*Object, error) {
-	access, err := accessOf(ctx)
+	access, err := AccessOf(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +47,14 @@ func (k *Kind) list(ctx context.Context, request *commonv1.ListRequest) (*List, 
 		return nil, err
 	}
 	snapshot := k.objects.Snapshot()
-	if from.Version != 0 && from.Version != snapshot.Version {
+	past := from.Version != 0 && from.Version != snapshot.Version
+	if err := chosen.reach(snapshot.Version); err != nil {
+		return nil, err
+	}
+	if past {
+		if err := chosen.reach(from.Version); err != nil {
+			return nil, err
+		}
 		if snapshot, err = k.objects.SnapshotAt(ctx, from.Version); err != nil {
 			return nil, explainHistory(err, from.Version)
 		}
@@ -64,6 +71,9 @@ func (k *Kind) list(ctx context.Context, request *commonv1.ListRequest) (*List, 
 				page.Meta.RemainingItemCount = new(int64(snapshot.Count(storage.Range{Prefix: chosen.prefix, Start: next.Start})))
 			}
 			break
+		}
+		if past && chosen.lostSince(object) {
+			return nil, errAccessChanged
 		}
 		page.Items = append(page.Items, object)
 	}

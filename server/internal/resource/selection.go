@@ -5,10 +5,12 @@ import (
 	"iter"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	operator "k8s.io/apimachinery/pkg/selection"
 
+	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
 	"github.com/garret-io/garret/server/internal/apierror"
 	"github.com/garret-io/garret/storage"
 )
@@ -31,7 +33,7 @@ type selecting interface {
 
 func (k *Kind) selection(ctx context.Context, request selecting) (*selection, error) {
 	const maxSelector = 16 << 10 // every object is tested against all of it
-	access, err := accessOf(ctx)
+	access, err := AccessOf(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -70,18 +72,45 @@ func (k *Kind) selection(ctx context.Context, request selecting) (*selection, er
 	return chosen, nil
 }
 
+// reach moves on to the caller's rights at a version. It fails if those are no longer known.
+func (s *selection) reach(version int64) error {
+	for next := s.sight.Next(); next != nil && next.Since() <= version; next = s.sight.Next() {
+		s.sight = next
+	}
+	if version < s.sight.Since() {
+		return errAccessChanged
+	}
+	return nil
+}
+
+var errAccessChanged = apierrors.NewResourceExpired("your access has changed since that resource version; list again")
+
+// lostSince reports whether the caller may no longer see an object that they were shown in the past.
+func (s *selection) lostSince(past *Object) bool {
+	if whole, _ := s.sight.Reach(); whole && past.Kind.secrecy <= commonv1.Secrecy_SECRECY_READERS {
+		return false
+	}
+	current := past.Kind.objects.Get(past.key)
+	return current != nil && current.Meta().GetUid() == past.Meta().GetUid() && s.sight.Clearance(current) < s.sight.Clearance(past)
+}
+
 // isWhole reports whether every key with the prefix is selected.
-func (s *selection) isWhole() bool { return s.labels.Empty() && s.fields.Empty() }
+func (s *selection) isWhole() bool {
+	whole, _ := s.sight.Reach()
+	return whole && s.labels.Empty() && s.fields.Empty()
+}
 
 // show returns an object as the caller may see it, or nil if it is not selected.
-func (s *selection) show(object *Object) *Object {
+func (s *selection) show(object *Object) *Object { return s.showWith(s.sight, object) }
+
+func (s *selection) showWith(sight Sight, object *Object) *Object {
 	if object == nil || !strings.HasPrefix(object.key, s.prefix) {
 		return nil
 	}
-	if !s.isWhole() && !(s.labels.Matches(labels.Set(object.Meta().GetLabels())) && s.fields.Matches(objectFields{object})) {
+	if !s.labels.Empty() && !s.labels.Matches(labels.Set(object.Meta().GetLabels())) || !s.fields.Empty() && !s.fields.Matches(objectFields{object}) {
 		return nil
 	}
-	clearance := s.sight.Clearance(object)
+	clearance := sight.Clearance(object)
 	if clearance == Hidden {
 		return nil
 	}
@@ -92,8 +121,8 @@ func (s *selection) show(object *Object) *Object {
 func (s *selection) within(snapshot storage.Snapshot[*Object], start string) iter.Seq[*Object] {
 	keys := storage.Range{Prefix: s.prefix, Start: start}
 	candidates := snapshot.All(keys)
-	if len(s.indexes) > 0 {
-		candidates = snapshot.Find(keys, s.narrowest(snapshot)...)
+	if terms := s.narrowest(snapshot); terms != nil {
+		candidates = snapshot.Find(keys, terms...)
 	}
 	return func(yield func(*Object) bool) {
 		for candidate := range candidates {
@@ -104,10 +133,11 @@ func (s *selection) within(snapshot storage.Snapshot[*Object], start string) ite
 	}
 }
 
+// narrowest returns the terms that find the selected objects among the fewest others, or nil if none do.
 func (s *selection) narrowest(snapshot storage.Snapshot[*Object]) []string {
-	best := s.indexes[0]
-	for _, terms := range s.indexes[1:] {
-		if snapshot.CountTerms(terms) < snapshot.CountTerms(best) {
+	_, best := s.sight.Reach()
+	for _, terms := range s.indexes {
+		if best == nil || snapshot.CountTerms(terms) < snapshot.CountTerms(best) {
 			best = terms
 		}
 	}

@@ -28,11 +28,17 @@ func (k *Kind) terms(object *Object) []string {
 			terms = append(terms, FieldTerm(name, value))
 		}
 	}
+	for _, index := range k.engine.indexes {
+		terms = append(terms, index(object)...)
+	}
 	return terms
 }
 
 func labelTerm(key, value string) string { return "label:" + key + "=" + value }
 func ownerTerm(uid string) string        { return "owner:" + uid }
+
+// NameTerm finds the objects of a name, in any namespace.
+func NameTerm(name string) string { return FieldTerm(fieldName, name) }
 
 // FieldTerm finds the objects in which a selectable field has a value that is not empty.
 func FieldTerm(name, value string) string { return "field:" + name + "=" + value }

@@ -62,15 +62,20 @@ func redact(ctx context.Context, object *Object) (*Object, error) {
 	if object.Kind.secrecy == commonv1.Secrecy_SECRECY_UNSPECIFIED {
 		return object, nil
 	}
-	access, err := accessOf(ctx)
+	access, err := AccessOf(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return object.For(access.Sight(object.Kind).Clearance(object)), nil
+	shown := object.For(access.Sight(object.Kind).Clearance(object))
+	if reveal := rpc.CallOf(ctx).Reveal; reveal != nil {
+		shown = shown.with(proto.CloneOf(shown.Message), shown.Version)
+		reveal(shown.Message)
+	}
+	return shown, nil
 }
 
-// writeRequest is what the requests to create, update and patch have in common.
-type writeRequest interface {
+// WriteRequest is what the requests to create, update and patch have in common.
+type WriteRequest interface {
 	proto.Message
 	GetDryRun() []string
 	GetFieldManager() string
@@ -79,10 +84,9 @@ type writeRequest interface {
 // whole handles a request that carries a whole object.
 func (k *Kind) whole(
 	method *schema.Method, write func(context.Context, schema.Object, writeOptions) (*Object, error),
-) func(context.Context, writeRequest) (*Object, error) {
-	return func(ctx context.Context, request writeRequest) (*Object, error) {
-		faults := metavalidation.ValidateUpdateOptions(&metav1.UpdateOptions{DryRun: request.GetDryRun(), FieldManager: request.GetFieldManager()})
-		if err := rpc.InvalidOptions("WriteOptions", faults); err != nil {
+) func(context.Context, WriteRequest) (*Object, error) {
+	return func(ctx context.Context, request WriteRequest) (*Object, error) {
+		if err := validateWriteOptions(request); err != nil {
 			return nil, err
 		}
 		object := method.Body(request)
@@ -93,12 +97,16 @@ func (k *Kind) whole(
 		if err := k.place(object, namespace, name); err != nil {
 			return nil, err
 		}
-		rpc.CallOf(ctx).Created = method.Verb == schema.VerbCreate
 		return write(ctx, object, optionsOf(ctx, request))
 	}
 }
 
-func optionsOf(ctx context.Context, request writeRequest) writeOptions {
+func validateWriteOptions(request WriteRequest) error {
+	options := &metav1.UpdateOptions{DryRun: request.GetDryRun(), FieldManager: request.GetFieldManager()}
+	return rpc.InvalidOptions("WriteOptions", metavalidation.ValidateUpdateOptions(options))
+}
+
+func optionsOf(ctx context.Context, request WriteRequest) writeOptions {
 	product, _, _ := strings.Cut(rpc.CallOf(ctx).Request.UserAgent(), "/")
 	product = strings.Map(func(char rune) rune {
 		if char > unicode.MaxASCII || !unicode.IsPrint(char) {

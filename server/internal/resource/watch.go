@@ -25,6 +25,8 @@ type watcher struct {
 	stream    grpc.ServerStream
 	chosen    *selection
 	cursor    *storage.Cursor[*Object]
+	opened    int64 // the view's version then; changes up to it are history
+	previous  Sight // what held before the present rights, if they changed during the watch
 	bookmarks bool
 	pending   []Event
 	lastSent  time.Time
@@ -39,6 +41,7 @@ func (k *Kind) watch(request *commonv1.WatchRequest, stream grpc.ServerStream) e
 	if err := w.open(ctx, request); err != nil {
 		return err
 	}
+	defer func() { w.cursor.Close() }()
 	k.watchers.Add(1)
 	defer k.watchers.Add(-1)
 
@@ -76,8 +79,12 @@ func (w *watcher) open(ctx context.Context, request *commonv1.WatchRequest) (err
 	if err != nil {
 		return err
 	}
+	snapshot := w.kind.objects.Snapshot()
+	w.opened = snapshot.Version
+	if err := w.chosen.reach(snapshot.Version); err != nil {
+		return err
+	}
 	if request.GetSendInitialEvents() || after == 0 {
-		snapshot := w.kind.objects.Snapshot()
 		if request.GetSendInitialEvents() || request.SendInitialEvents == nil {
 			w.addExisting(snapshot)
 		}
@@ -86,8 +93,23 @@ func (w *watcher) open(ctx context.Context, request *commonv1.WatchRequest) (err
 		}
 		after = max(after, snapshot.Version)
 	}
-	w.cursor, err = w.kind.objects.Cursor(after)
-	return explainHistory(err, after)
+	if after < w.chosen.sight.Since() {
+		return errAccessChanged
+	}
+	return w.seek(after, snapshot)
+}
+
+// seek puts a new cursor at a version. It wakes only for objects that may be selected.
+func (w *watcher) seek(after int64, snapshot storage.Snapshot[*Object]) error {
+	cursor, err := w.kind.objects.Cursor(after)
+	if err != nil {
+		return explainHistory(err, after)
+	}
+	if terms := w.chosen.narrowest(snapshot); terms != nil {
+		cursor.Narrow(terms)
+	}
+	w.cursor = cursor
+	return nil
 }
 
 // addExisting keeps versions rising, so that a client cut off among these events can resume.
@@ -100,12 +122,9 @@ func (w *watcher) addExisting(snapshot storage.Snapshot[*Object]) {
 
 func (w *watcher) follow(ctx context.Context, ticks, timeout <-chan time.Time) error {
 	for bookmarkDue := false; ; {
-		changes, more, err := w.cursor.Read(ctx)
+		more, err := w.gather(ctx)
 		if err != nil {
-			return explainHistory(err, w.cursor.Version())
-		}
-		for _, change := range changes {
-			w.addChange(change)
+			return err
 		}
 		if bookmarkDue {
 			w.addBookmark(w.cursor.Version(), nil)
@@ -119,6 +138,7 @@ func (w *watcher) follow(ctx context.Context, ticks, timeout <-chan time.Time) e
 			if w.cursor.CaughtUp() {
 				w.pace()
 			}
+		case <-w.chosen.sight.Changed():
 		case <-ticks:
 			bookmarkDue = true
 		case <-timeout:
@@ -129,8 +149,41 @@ func (w *watcher) follow(ctx context.Context, ticks, timeout <-chan time.Time) e
 	}
 }
 
-func (w *watcher) addChange(change storage.Change[*Object]) {
-	before, after := w.chosen.show(change.Old), w.chosen.show(change.New)
+// gather turns the next changes into events, and returns the cursor's channel.
+func (w *watcher) gather(ctx context.Context) (<-chan struct{}, error) {
+	for {
+		changes, more, err := w.cursor.Read(ctx)
+		if err != nil {
+			return nil, explainHistory(err, w.cursor.Version())
+		}
+		// Asked after the read, so that no change of rights within it is missed.
+		next := w.chosen.sight.Next()
+		for _, change := range changes {
+			if next != nil && change.Version >= next.Since() {
+				break
+			}
+			if err := w.addChange(change); err != nil {
+				return nil, err
+			}
+		}
+		if next == nil || w.cursor.Version() < next.Since() {
+			return more, nil
+		}
+		if err := w.shift(ctx, next); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (w *watcher) addChange(change storage.Change[*Object]) error {
+	sightOfOld := w.chosen.sight
+	if w.previous != nil && change.Version == w.chosen.sight.Since() {
+		sightOfOld = w.previous
+	}
+	before, after := w.chosen.showWith(sightOfOld, change.Old), w.chosen.show(change.New)
+	if change.Version <= w.opened && (before != nil && w.chosen.lostSince(before) || after != nil && w.chosen.lostSince(after)) {
+		return errAccessChanged
+	}
 	switch {
 	case before != nil && after != nil:
 		w.add(watch.Modified, after)
@@ -139,6 +192,36 @@ func (w *watcher) addChange(change storage.Change[*Object]) {
 	case before != nil:
 		w.add(watch.Deleted, before.leavingAt(change.Version))
 	}
+	return nil
+}
+
+// shift tells what a change of the caller's rights hides and reveals. These
+// events keep their objects' older versions, so that resuming amid them fails.
+func (w *watcher) shift(ctx context.Context, next Sight) error {
+	version := next.Since()
+	snapshot, err := w.kind.objects.SnapshotAt(ctx, version)
+	if err != nil {
+		return explainHistory(err, version)
+	}
+	w.previous = w.chosen.sight
+	// If the write that changed the rights is in the snapshot, the cursor tells of it.
+	for before := range w.chosen.within(snapshot, "") {
+		switch after := w.chosen.showWith(next, snapshot.Get(before.key)); {
+		case before.Version == version, after == before:
+		case after == nil:
+			w.add(watch.Deleted, before.For(Public))
+		default: // its secrets have come into or gone out of sight
+			w.add(watch.Modified, after)
+		}
+	}
+	w.chosen.sight = next
+	for after := range w.chosen.within(snapshot, "") {
+		if after.Version != version && w.chosen.showWith(w.previous, snapshot.Get(after.key)) == nil {
+			w.add(watch.Added, after)
+		}
+	}
+	w.cursor.Close()
+	return w.seek(version-1, snapshot)
 }
 
 func (w *watcher) addBookmark(version int64, annotations map[string]string) {

@@ -38,26 +38,42 @@ type attempt struct {
 
 	access Access
 	key    string
+	stored bool    // the write has reached storage
+	result *Object // what it left there; nil after a removal
 }
 
 // transact runs a write on the current object, which may be nil, and runs it
 // again for as long as other writes get in its way.
 func (k *Kind) transact(ctx context.Context, key string, options writeOptions, write func(*attempt) (*Object, error)) (*Object, error) {
-	access, err := accessOf(ctx)
+	access, err := AccessOf(ctx)
 	if err != nil {
 		return nil, err
 	}
+	var last *attempt
+	defer func() { // outside the lock, since it writes too
+		if last != nil && last.stored && k.rules.AfterWrite != nil {
+			k.rules.AfterWrite(AsServer(ctx), last.Old, last.result)
+		}
+	}()
 	unlock, err := k.writers.lock(ctx, key)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
 	for {
-		result, err := write(&attempt{Write: Write{Kind: k, Old: k.objects.Get(key)}, writeOptions: options, access: access, key: key})
-		if !errors.Is(err, storage.ErrConflict) {
+		last = &attempt{Write: Write{Kind: k, DryRun: options.dryRun, seen: k.engine.Store.Version()}, writeOptions: options, access: access, key: key}
+		last.Old = k.objects.Get(key)
+		if result, err := write(last); !errors.Is(err, storage.ErrConflict) {
 			return result, err
 		}
 	}
+}
+
+func (a *attempt) admit(ctx context.Context) error {
+	if err := a.access.Admit(ctx, &a.Write); err != nil {
+		return err
+	}
+	return a.Kind.rules.Admit(ctx, a.Old.messageOrNil(), a.Next, &a.Write)
 }
 
 // require fails unless the object exists and the caller holds a verb on it.
@@ -74,7 +90,7 @@ func (a *attempt) save(ctx context.Context, next schema.Object) (*Object, error)
 	if err := a.prepare(); err != nil {
 		return nil, err
 	}
-	if err := a.access.Admit(ctx, &a.Write); err != nil {
+	if err := a.admit(ctx); err != nil {
 		return nil, err
 	}
 	if a.changesNothing() {
@@ -109,12 +125,8 @@ func (a *attempt) commit(ctx context.Context) (*Object, error) {
 	case len(data) > maxStoredBytes && meta.GetDeletionTimestamp() == nil:
 		err = apierror.TooLarge("%s %q would take %d bytes in storage, and the limit is %d",
 			a.Kind.GroupResource(), meta.GetName(), len(data), maxStoredBytes)
-	case !a.dryRun:
-		record.Version, err = a.Kind.objects.Put(ctx, record)
-		// The view's copy is the one whose JSON later readers share.
-		if stored := a.Kind.objects.Get(a.key); err == nil && stored != nil && stored.Version == record.Version {
-			return stored, nil
-		}
+	case !a.DryRun:
+		return a.put(ctx, record)
 	}
 	if err != nil {
 		return nil, err
@@ -122,11 +134,29 @@ func (a *attempt) commit(ctx context.Context) (*Object, error) {
 	return a.Kind.objectOf(record, a.Next), nil
 }
 
+func (a *attempt) put(ctx context.Context, record storage.Record) (_ *Object, err error) {
+	if record.Version, err = a.Kind.objects.Put(ctx, record, a.fences...); err != nil {
+		return nil, err
+	}
+	// The view's copy is the one whose JSON later readers share.
+	a.stored, a.result = true, a.Kind.objects.Get(a.key)
+	if a.result == nil || a.result.Version != record.Version {
+		a.result = a.Kind.objectOf(record, a.Next)
+	}
+	return a.result, nil
+}
+
 func (a *attempt) remove(ctx context.Context) error {
-	if a.dryRun {
+	if a.DryRun {
 		return nil
 	}
-	_, err := a.Kind.objects.Delete(ctx, a.key, a.Old.Version)
+	if before := a.Kind.rules.BeforeRemoval; before != nil {
+		if err := before(ctx, a.Old); err != nil {
+			return err
+		}
+	}
+	_, err := a.Kind.objects.Delete(ctx, a.key, a.Old.Version, a.fences...)
+	a.stored = err == nil
 	return err
 }
 

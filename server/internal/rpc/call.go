@@ -12,11 +12,11 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/garret-io/garret/server/internal/apierror"
-)
+	"google.golang.org/protobuf/proto"
 
-// MaxAnonymousBytes bounds the body of a request that needs no credentials.
-const MaxAnonymousBytes = 256 << 10
+	"github.com/garret-io/garret/server/internal/apierror"
+	"github.com/garret-io/garret/server/internal/kubejson"
+)
 
 // Call is one request, through either door.
 type Call struct {
@@ -24,10 +24,14 @@ type Call struct {
 	Request *http.Request
 	// GRPC says that the client speaks gRPC, and not REST.
 	GRPC bool
+	// Caller is whom the guards found before the body was read. Only they know its type.
+	Caller any
 	// Strays are the unknown and repeated fields that the door dropped from the body.
 	Strays []string
 	// Created says that the call made a new object.
 	Created bool
+	// Reveal, if set, adds to the object in the reply a secret that is shown only now.
+	Reveal func(proto.Message)
 
 	warnings []string
 
@@ -58,6 +62,14 @@ func CallOf(ctx context.Context) *Call {
 		return call
 	}
 	return &Call{Request: &http.Request{}}
+}
+
+// MaxBytes bounds the request's body. Strangers get less room than callers do.
+func (c *Call) MaxBytes() int64 {
+	if c.Caller == nil {
+		return 256 << 10
+	}
+	return kubejson.MaxBytes
 }
 
 // SetWriteDeadline bounds the writing of the response, and so frees a write to

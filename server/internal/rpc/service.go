@@ -54,6 +54,14 @@ func NewService(file protoreflect.FileDescriptor, routes Routes) *Service {
 	}
 }
 
+// Methods returns the methods of all the services.
+func Methods(services []*Service) (methods []*schema.Method) {
+	for _, service := range services {
+		methods = append(methods, service.Methods...)
+	}
+	return methods
+}
+
 // Bind sets the handler of a method, in place of any earlier one.
 func (s *Service) Bind(method *schema.Method, handler UnaryHandler) { s.unary[method] = handler }
 
@@ -65,6 +73,19 @@ func (s *Service) BindStream(method *schema.Method, handler StreamHandler) {
 // Handle binds a typed handler to the method of that name.
 func Handle[Request, Reply proto.Message](s *Service, name protoreflect.Name, handler func(context.Context, Request) (Reply, error)) {
 	s.Bind(s.Methods[s.descriptor.Methods().ByName(name).Index()], Typed(handler))
+}
+
+// Single returns the service in the proto file of a handler's request, with the handler bound to the method that takes it.
+func Single[Request, Reply proto.Message](routes Routes, handler func(context.Context, Request) (Reply, error)) *Service {
+	var request Request
+	input := request.ProtoReflect().Descriptor()
+	service := NewService(input.ParentFile(), routes)
+	for _, method := range service.Methods {
+		if method.Descriptor.Input() == input {
+			service.Bind(method, Typed(handler))
+		}
+	}
+	return service
 }
 
 // Typed adapts a handler that knows its messages.
@@ -110,9 +131,10 @@ func unary(method *schema.Method, input protoreflect.MessageType, handle UnaryHa
 	info := &grpc.UnaryServerInfo{FullMethod: method.FullName}
 	handler := func(ctx context.Context, request any) (any, error) {
 		message, _ := request.(proto.Message)
-		if err := judgeRequest(ctx, message); err != nil {
+		if err := judgeRequest(ctx, method, message); err != nil {
 			return nil, err
 		}
+		CallOf(ctx).Created = method.Verb == schema.VerbCreate
 		return handle(ctx, message)
 	}
 	return func(server any, ctx context.Context, decode func(any) error, intercept grpc.UnaryServerInterceptor) (any, error) {

@@ -40,7 +40,13 @@ func InvalidOptions(kind string, faults field.ErrorList) error {
 	return apierrors.NewInvalid(kubeschema.GroupKind{Group: metav1.GroupName, Kind: kind}, "", faults)
 }
 
-func judgeRequest(ctx context.Context, request proto.Message) error {
+func judgeRequest(ctx context.Context, method *schema.Method, request proto.Message) error {
+	// A REST route cannot match without these, but a gRPC request can lack them.
+	if namespace, name := method.Address(request); method.IsNamed() && name == "" {
+		return apierror.BadRequest("the request names no object")
+	} else if method.IsNamed() && method.Kind.GetNamespaced() && namespace == "" {
+		return apierror.BadRequest("the request names no namespace")
+	}
 	var directive string
 	if asking, ok := request.(interface{ GetFieldValidation() string }); ok {
 		directive = asking.GetFieldValidation()

@@ -8,6 +8,8 @@ import (
 	"google.golang.org/genproto/googleapis/api/annotations"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
+
+	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
 )
 
 // Kubernetes' verbs.
@@ -28,6 +30,7 @@ type Method struct {
 	Descriptor protoreflect.MethodDescriptor
 	FullName   string // such as "/garret.management.v1.TeamService/GetTeam"
 	Routes     []Route
+	Anonymous  bool // it needs no bearer token
 
 	// Verb is a Kubernetes verb, or the lower-case HTTP method for a route
 	// outside /apis. Such a route leaves the fields below empty.
@@ -69,6 +72,7 @@ func describe(descriptor protoreflect.MethodDescriptor) *Method {
 		FullName:   "/" + string(descriptor.Parent().FullName()) + "/" + string(descriptor.Name()),
 		Kind:       answeredKind(descriptor.Output()),
 	}
+	method.Anonymous, _ = proto.GetExtension(descriptor.Options(), commonv1.E_Anonymous).(bool)
 	rule, _ := proto.GetExtension(descriptor.Options(), annotations.E_Http).(*annotations.HttpRule)
 	if rule == nil {
 		return method

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"cmp"
+	"strings"
 
 	"google.golang.org/protobuf/proto"
 
@@ -25,6 +26,11 @@ func (m *Method) Body(request proto.Message) Object {
 	}
 	object, _ := message.Get(field).Message().Interface().(Object)
 	return object
+}
+
+// IsNamed reports whether the method is about one object that exists.
+func (m *Method) IsNamed() bool {
+	return m.Kind != nil && len(m.Routes) > 0 && strings.Contains(m.Routes[0].Path, "{name}")
 }
 
 // Address returns the namespace and the name that a request is about. Over

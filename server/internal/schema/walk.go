@@ -33,11 +33,11 @@ func Walk(message protoreflect.Message, visit func(protoreflect.Message)) {
 }
 
 // Redact returns a copy of a message without the secrets stricter than
-// allowed, and without kubectl's annotation, which repeats them.
+// allowed. Only editors get kubectl's annotation, which may repeat them.
 func Redact[M proto.Message](message M, allowed commonv1.Secrecy) M {
 	redacted := proto.CloneOf(message)
 	Walk(redacted.ProtoReflect(), func(part protoreflect.Message) {
-		if meta, ok := part.Interface().(*commonv1.ObjectMeta); ok {
+		if meta, ok := part.Interface().(*commonv1.ObjectMeta); ok && allowed < commonv1.Secrecy_SECRECY_EDITORS {
 			delete(meta.GetAnnotations(), LastApplied)
 		}
 		part.Range(func(field protoreflect.FieldDescriptor, _ protoreflect.Value) bool {

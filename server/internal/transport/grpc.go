@@ -22,41 +22,40 @@ import (
 	"github.com/garret-io/garret/server/internal/guard"
 	"github.com/garret-io/garret/server/internal/kubejson"
 	"github.com/garret-io/garret/server/internal/rpc"
+	"github.com/garret-io/garret/server/internal/schema"
 )
 
 // GRPC returns the gRPC door, with health and reflection. Those two need no
 // credentials: they tell only what /readyz and the published protos do.
-func GRPC(services []*rpc.Service, guards *guard.Guard, ready func(context.Context) error) (http.Handler, error) {
+func GRPC(services []*rpc.Service, guards *guard.Guard) (http.Handler, error) {
 	server := grpc.NewServer(
 		grpc.MaxRecvMsgSize(kubejson.MaxBytes),
 		grpc.ChainUnaryInterceptor(speakGRPC, guards.Unary),
 		grpc.ChainStreamInterceptor(streamGRPC, guards.Stream),
 	)
-	grpc_health_v1.RegisterHealthServer(server, readiness{health.NewServer(), ready})
+	grpc_health_v1.RegisterHealthServer(server, readiness{health.NewServer(), guards.Ready})
 	reflection.Register(server)
-	guarded := map[string]bool{}
+	methods := map[string]*schema.Method{}
 	for _, service := range services {
 		described, err := service.Describe()
 		if err != nil {
 			return nil, err
 		}
 		server.RegisterService(described, nil)
-		for _, method := range service.Methods {
-			guarded[method.FullName] = true
-		}
+	}
+	for _, method := range rpc.Methods(services) {
+		methods[method.FullName] = method
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// grpc-go buffers all that a client sends, whether or not it is asked for.
 		const framing = 5
-		limit := int64(rpc.MaxAnonymousBytes)
-		if guarded[r.URL.Path] {
-			if err := guards.Screen(r.Context()); err != nil {
+		if method := methods[r.URL.Path]; method != nil {
+			if err := guards.Screen(r.Context(), method.Anonymous); err != nil {
 				refuse(w, apierror.GRPC(err))
 				return
 			}
-			limit = kubejson.MaxBytes + framing
 		}
-		r.Body = http.MaxBytesReader(w, r.Body, limit)
+		r.Body = http.MaxBytesReader(w, r.Body, rpc.CallOf(r.Context()).MaxBytes()+framing)
 		server.ServeHTTP(w, r)
 	}), nil
 }

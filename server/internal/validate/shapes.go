@@ -7,6 +7,7 @@ import (
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
@@ -38,7 +39,20 @@ func checkTemplateMeta(meta *commonv1.ObjectMeta) field.ErrorList {
 }
 
 func checkSelector(selector *commonv1.LabelSelector) field.ErrorList {
-	converted := metav1.LabelSelector{MatchLabels: selector.GetMatchLabels()}
+	return metavalidation.ValidateLabelSelector(kubeSelector(selector), metavalidation.LabelSelectorValidationOptions{}, here)
+}
+
+// Selector compiles a selector. One that is not valid matches nothing.
+func Selector(selector *commonv1.LabelSelector) labels.Selector {
+	compiled, err := metav1.LabelSelectorAsSelector(kubeSelector(selector))
+	if err != nil {
+		return labels.Nothing()
+	}
+	return compiled
+}
+
+func kubeSelector(selector *commonv1.LabelSelector) *metav1.LabelSelector {
+	converted := &metav1.LabelSelector{MatchLabels: selector.GetMatchLabels()}
 	for _, requirement := range selector.GetMatchExpressions() {
 		converted.MatchExpressions = append(converted.MatchExpressions, metav1.LabelSelectorRequirement{
 			Key:      requirement.GetKey(),
@@ -46,7 +60,7 @@ func checkSelector(selector *commonv1.LabelSelector) field.ErrorList {
 			Values:   requirement.GetValues(),
 		})
 	}
-	return metavalidation.ValidateLabelSelector(&converted, metavalidation.LabelSelectorValidationOptions{}, here)
+	return converted
 }
 
 func checkUserOrTeam(subject *commonv1.UserOrTeam) field.ErrorList {

@@ -2,6 +2,7 @@ package etcd
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -11,6 +12,9 @@ import (
 	"go.etcd.io/etcd/server/v3/embed"
 	"go.etcd.io/etcd/server/v3/etcdserver/api/v3client"
 )
+
+// ErrLocked means that the embedded etcd is running already.
+var ErrLocked = errors.New("in use by another Garret process")
 
 // Embed runs etcd in this process, with its files in dataDir/etcd. It opens no port.
 func Embed(ctx context.Context, dataDir string, logger *slog.Logger) (*Conn, error) {
@@ -22,7 +26,7 @@ func Embed(ctx context.Context, dataDir string, logger *slog.Logger) (*Conn, err
 	if locked, err := lock.TryLock(); err != nil {
 		return nil, fmt.Errorf("locking the data folder: %w", err)
 	} else if !locked {
-		return nil, fmt.Errorf("the data folder %s is in use by another Garret process; stop it, or choose another --data-dir", dataDir)
+		return nil, fmt.Errorf("the data folder %s is %w; stop it, or choose another --data-dir", dataDir, ErrLocked)
 	}
 	server, err := start(ctx, embeddedConfig(filepath.Join(dataDir, "etcd"), logger))
 	if err != nil {

@@ -717,10 +717,8 @@ type AccessKeyStatus struct {
 	OwnerUid string `protobuf:"bytes,2,opt,name=owner_uid,json=ownerUID,proto3" json:"owner_uid,omitempty"`
 	// The user's `tokenGeneration` when the key was made.
 	TokenGeneration int64 `protobuf:"varint,3,opt,name=token_generation,json=tokenGeneration,proto3" json:"token_generation,omitempty"`
-	// A fixed end, inherited from the key that made this one.
-	NotAfter *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=not_after,json=notAfter,proto3" json:"not_after,omitempty"`
 	// When the key will end as things stand. Absent means never.
-	ExpiresAt     *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
+	ExpiresAt     *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -774,13 +772,6 @@ func (x *AccessKeyStatus) GetTokenGeneration() int64 {
 		return x.TokenGeneration
 	}
 	return 0
-}
-
-func (x *AccessKeyStatus) GetNotAfter() *timestamppb.Timestamp {
-	if x != nil {
-		return x.NotAfter
-	}
-	return nil
 }
 
 func (x *AccessKeyStatus) GetExpiresAt() *timestamppb.Timestamp {
@@ -1066,14 +1057,13 @@ const file_garret_management_v1_owned_access_key_proto_rawDesc = "" +
 	"\bid_token\x18\x01 \x01(\fB\x06\x82\xa8\x19\x02H\x03R\aidToken\x12)\n" +
 	"\faccess_token\x18\x02 \x01(\fB\x06\x82\xa8\x19\x02H\x03R\vaccessToken\x12+\n" +
 	"\rrefresh_token\x18\x03 \x01(\fB\x06\x82\xa8\x19\x02H\x03R\frefreshToken\x12=\n" +
-	"\flast_refresh\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\vlastRefresh\"\x8e\x02\n" +
+	"\flast_refresh\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\vlastRefresh\"\xd5\x01\n" +
 	"\x0fAccessKeyStatus\x12?\n" +
 	"\rlast_activity\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\flastActivity\x12\x1b\n" +
 	"\towner_uid\x18\x02 \x01(\tR\bownerUID\x12)\n" +
-	"\x10token_generation\x18\x03 \x01(\x03R\x0ftokenGeneration\x127\n" +
-	"\tnot_after\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\bnotAfter\x129\n" +
+	"\x10token_generation\x18\x03 \x01(\x03R\x0ftokenGeneration\x129\n" +
 	"\n" +
-	"expires_at\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\"\xd6\x01\n" +
+	"expires_at\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\"\xd6\x01\n" +
 	"\x1bCreateOwnedAccessKeyRequest\x12N\n" +
 	"\x10owned_access_key\x18\x01 \x01(\v2$.garret.management.v1.OwnedAccessKeyR\x0eownedAccessKey\x12\x17\n" +
 	"\adry_run\x18\x02 \x03(\tR\x06dryRun\x12#\n" +
@@ -1144,27 +1134,26 @@ var file_garret_management_v1_owned_access_key_proto_depIdxs = []int32{
 	4,  // 10: garret.management.v1.AccessKeyScopeRule.virtual_clusters:type_name -> garret.management.v1.AccessKeyVirtualCluster
 	13, // 11: garret.management.v1.AccessKeyOIDC.last_refresh:type_name -> google.protobuf.Timestamp
 	13, // 12: garret.management.v1.AccessKeyStatus.last_activity:type_name -> google.protobuf.Timestamp
-	13, // 13: garret.management.v1.AccessKeyStatus.not_after:type_name -> google.protobuf.Timestamp
-	13, // 14: garret.management.v1.AccessKeyStatus.expires_at:type_name -> google.protobuf.Timestamp
-	0,  // 15: garret.management.v1.CreateOwnedAccessKeyRequest.owned_access_key:type_name -> garret.management.v1.OwnedAccessKey
-	0,  // 16: garret.management.v1.UpdateOwnedAccessKeyRequest.owned_access_key:type_name -> garret.management.v1.OwnedAccessKey
-	0,  // 17: garret.management.v1.DeleteOwnedAccessKeyResponse.object:type_name -> garret.management.v1.OwnedAccessKey
-	15, // 18: garret.management.v1.DeleteOwnedAccessKeyResponse.status:type_name -> garret.common.v1.Status
-	16, // 19: garret.management.v1.OwnedAccessKeyService.GetOwnedAccessKey:input_type -> garret.common.v1.GetRequest
-	9,  // 20: garret.management.v1.OwnedAccessKeyService.CreateOwnedAccessKey:input_type -> garret.management.v1.CreateOwnedAccessKeyRequest
-	10, // 21: garret.management.v1.OwnedAccessKeyService.UpdateOwnedAccessKey:input_type -> garret.management.v1.UpdateOwnedAccessKeyRequest
-	17, // 22: garret.management.v1.OwnedAccessKeyService.PatchOwnedAccessKey:input_type -> garret.common.v1.PatchRequest
-	18, // 23: garret.management.v1.OwnedAccessKeyService.DeleteOwnedAccessKey:input_type -> garret.common.v1.DeleteRequest
-	0,  // 24: garret.management.v1.OwnedAccessKeyService.GetOwnedAccessKey:output_type -> garret.management.v1.OwnedAccessKey
-	0,  // 25: garret.management.v1.OwnedAccessKeyService.CreateOwnedAccessKey:output_type -> garret.management.v1.OwnedAccessKey
-	0,  // 26: garret.management.v1.OwnedAccessKeyService.UpdateOwnedAccessKey:output_type -> garret.management.v1.OwnedAccessKey
-	0,  // 27: garret.management.v1.OwnedAccessKeyService.PatchOwnedAccessKey:output_type -> garret.management.v1.OwnedAccessKey
-	11, // 28: garret.management.v1.OwnedAccessKeyService.DeleteOwnedAccessKey:output_type -> garret.management.v1.DeleteOwnedAccessKeyResponse
-	24, // [24:29] is the sub-list for method output_type
-	19, // [19:24] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	13, // 13: garret.management.v1.AccessKeyStatus.expires_at:type_name -> google.protobuf.Timestamp
+	0,  // 14: garret.management.v1.CreateOwnedAccessKeyRequest.owned_access_key:type_name -> garret.management.v1.OwnedAccessKey
+	0,  // 15: garret.management.v1.UpdateOwnedAccessKeyRequest.owned_access_key:type_name -> garret.management.v1.OwnedAccessKey
+	0,  // 16: garret.management.v1.DeleteOwnedAccessKeyResponse.object:type_name -> garret.management.v1.OwnedAccessKey
+	15, // 17: garret.management.v1.DeleteOwnedAccessKeyResponse.status:type_name -> garret.common.v1.Status
+	16, // 18: garret.management.v1.OwnedAccessKeyService.GetOwnedAccessKey:input_type -> garret.common.v1.GetRequest
+	9,  // 19: garret.management.v1.OwnedAccessKeyService.CreateOwnedAccessKey:input_type -> garret.management.v1.CreateOwnedAccessKeyRequest
+	10, // 20: garret.management.v1.OwnedAccessKeyService.UpdateOwnedAccessKey:input_type -> garret.management.v1.UpdateOwnedAccessKeyRequest
+	17, // 21: garret.management.v1.OwnedAccessKeyService.PatchOwnedAccessKey:input_type -> garret.common.v1.PatchRequest
+	18, // 22: garret.management.v1.OwnedAccessKeyService.DeleteOwnedAccessKey:input_type -> garret.common.v1.DeleteRequest
+	0,  // 23: garret.management.v1.OwnedAccessKeyService.GetOwnedAccessKey:output_type -> garret.management.v1.OwnedAccessKey
+	0,  // 24: garret.management.v1.OwnedAccessKeyService.CreateOwnedAccessKey:output_type -> garret.management.v1.OwnedAccessKey
+	0,  // 25: garret.management.v1.OwnedAccessKeyService.UpdateOwnedAccessKey:output_type -> garret.management.v1.OwnedAccessKey
+	0,  // 26: garret.management.v1.OwnedAccessKeyService.PatchOwnedAccessKey:output_type -> garret.management.v1.OwnedAccessKey
+	11, // 27: garret.management.v1.OwnedAccessKeyService.DeleteOwnedAccessKey:output_type -> garret.management.v1.DeleteOwnedAccessKeyResponse
+	23, // [23:28] is the sub-list for method output_type
+	18, // [18:23] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_garret_management_v1_owned_access_key_proto_init() }

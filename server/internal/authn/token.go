@@ -1,0 +1,113 @@
+package authn
+
+import (
+	"context"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/x509"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/go-jose/go-jose/v4"
+	"github.com/go-jose/go-jose/v4/jwt"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/garret-io/garret/server/internal/authz"
+	"github.com/garret-io/garret/server/internal/kubejson"
+	"github.com/garret-io/garret/storage"
+)
+
+const (
+	tokenIssuer   = "garret.io"
+	tokenLifetime = time.Hour
+)
+
+// claims is what a signed token says. Only the key and the generation are
+// believed; everything else is looked up anew, and is there for other readers.
+type claims struct {
+	jwt.Claims
+
+	Loft struct {
+		UID        string          `json:"uid"`
+		Name       string          `json:"name"`
+		Kind       string          `json:"kind"`
+		Generation int64           `json:"gen"`
+		Scope      json.RawMessage `json:"scope,omitempty"`
+	} `json:"loft.sh"`
+	Key struct {
+		Name string `json:"name"`
+		UID  string `json:"uid"`
+	} `json:"garret.io/key"`
+}
+
+type signer struct {
+	jose.Signer
+
+	public *ecdsa.PublicKey
+}
+
+func loadSigner(ctx context.Context, store *storage.Store) (*signer, error) {
+	stored, err := store.Singleton(ctx, "token-signing-key", func() ([]byte, error) {
+		key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+		if err != nil {
+			return nil, err
+		}
+		return x509.MarshalECPrivateKey(key)
+	})
+	if err != nil {
+		return nil, fmt.Errorf("loading the key that signs tokens: %w", err)
+	}
+	key, err := x509.ParseECPrivateKey(stored)
+	if err != nil {
+		return nil, err
+	}
+	signing, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.ES256, Key: key}, new(jose.SignerOptions).WithType("JWT"))
+	return &signer{signing, &key.PublicKey}, err
+}
+
+// Sign returns a token that stands for the caller's key for up to an hour.
+func (a *Authenticator) Sign(caller *authz.Caller) (token string, end time.Time, err error) {
+	now := a.clock.Now()
+	if end = now.Add(tokenLifetime); !caller.KeyEnd.IsZero() && caller.KeyEnd.Before(end) {
+		end = caller.KeyEnd
+	}
+	var said claims
+	said.Claims = jwt.Claims{Issuer: tokenIssuer, Subject: caller.Subject(), IssuedAt: jwt.NewNumericDate(now), Expiry: jwt.NewNumericDate(end)}
+	said.Key.Name, said.Key.UID = caller.Key.Meta().GetName(), caller.Key.Meta().GetUid()
+	said.Loft.UID, said.Loft.Name, said.Loft.Kind = caller.Meta().GetUid(), caller.Meta().GetName(), "User"
+	said.Loft.Generation = caller.User.GetSpec().GetTokenGeneration()
+	if caller.Team != nil {
+		said.Loft.Kind = "Team"
+	}
+	if caller.Scoped() {
+		said.Loft.Scope = kubejson.Marshal(caller.KeySpec().GetScope())
+	}
+	token, err = jwt.Signed(a.signer).Claims(said).Serialize()
+	return token, end, err
+}
+
+func (a *Authenticator) checkToken(bearer string) (*authz.Caller, error) {
+	var said claims
+	token, err := jwt.ParseSigned(bearer, []jose.SignatureAlgorithm{jose.ES256})
+	if err != nil || token.Claims(a.signer.public, &said) != nil || said.Issuer != tokenIssuer {
+		return nil, errUnknown
+	}
+	key := a.directory.Keys.Lookup("", said.Key.Name)
+	if key == nil || key.Meta().GetUid() != said.Key.UID {
+		return nil, errUnknown
+	}
+	caller, err := a.Check(key)
+	switch end := said.Expiry.Time(); {
+	case err != nil:
+		return nil, err
+	case !a.clock.Now().Before(end):
+		return nil, apierrors.NewUnauthorized("the token has expired")
+	case said.Loft.Generation != caller.User.GetSpec().GetTokenGeneration():
+		return nil, apierrors.NewUnauthorized("the token has been voided")
+	case caller.End.IsZero() || end.Before(caller.End):
+		caller.End = end
+	}
+	return caller, nil
+}

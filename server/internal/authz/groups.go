@@ -1,0 +1,82 @@
+package authz
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/garret-io/garret/server/internal/schema"
+)
+
+// Names that Loft has fixed, and the role that everybody holds.
+const (
+	ManagementGroup = "management.loft.sh"
+	AdminsGroup     = "loft:admins"
+	DefaultRole     = "loft-management-default"
+
+	userPrefix = "loft:user:"
+	teamPrefix = "loft:team:"
+	everyUser  = userPrefix + schema.All
+	everyTeam  = teamPrefix + schema.All
+)
+
+var authenticated = []string{"system:authenticated", "loft:authenticated"}
+
+// UserGroup is the group that only the user of that name holds.
+func UserGroup(name string) string { return userPrefix + name }
+
+// TeamGroup is the group that the team of that name and its members hold.
+func TeamGroup(name string) string { return teamPrefix + name }
+
+// IsDerived reports whether only Garret gives out a group.
+func IsDerived(group string) bool {
+	return strings.HasPrefix(group, userPrefix) || strings.HasPrefix(group, teamPrefix)
+}
+
+// isUniversal reports whether nothing has to be granted to hold a group.
+func isUniversal(group string) bool {
+	return group == everyUser || slices.Contains(authenticated, group)
+}
+
+// Describe names the holders of a derived group, as in `user "ana"`.
+func Describe(group string) string {
+	kind, name, _ := strings.Cut(strings.TrimPrefix(group, "loft:"), ":")
+	if name == schema.All {
+		return "every " + kind
+	}
+	return kind + ` "` + name + `"`
+}
+
+func groupsOf(users, teams []string) []string {
+	groups := make([]string, 0, len(users)+len(teams))
+	for _, name := range users {
+		if name != "" {
+			groups = append(groups, UserGroup(name))
+		}
+	}
+	for _, name := range teams {
+		if name != "" {
+			groups = append(groups, TeamGroup(name))
+		}
+	}
+	return groups
+}
+
+type set map[string]struct{}
+
+func setOf(members []string) set {
+	made := make(set, len(members))
+	for _, member := range members {
+		made[member] = struct{}{}
+	}
+	return made
+}
+
+func (s set) has(member string) bool {
+	_, ok := s[member]
+	return ok
+}
+
+// added returns what next has and old has not.
+func added(old, next []string) []string {
+	return slices.DeleteFunc(slices.Clone(next), setOf(old).has)
+}

@@ -1,0 +1,93 @@
+package authz
+
+import (
+	"slices"
+	"strings"
+
+	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
+	v1 "github.com/garret-io/garret/gen/garret/management/v1"
+	"github.com/garret-io/garret/server/internal/schema"
+)
+
+const targetManagement = "Management"
+
+// admitsManagement reports whether a scope rule can match a request to the management API.
+func admitsManagement(rule *v1.AccessKeyScopeRule) bool {
+	return rule.GetCluster() == "" && len(rule.GetVirtualClusters()) == 0 &&
+		(len(rule.GetRequestTargets()) == 0 || slices.Contains(rule.GetRequestTargets(), targetManagement))
+}
+
+func inScope(scope *v1.AccessKeyScope, action schema.Action) bool {
+	return len(scope.GetRules()) == 0 || isAboutOneself(action) || slices.ContainsFunc(scope.GetRules(), func(rule *v1.AccessKeyScopeRule) bool {
+		return admitsManagement(rule) && action.Passes(rule)
+	})
+}
+
+// touchesScope reports whether a scope covers any of the objects that an action on a collection may reach.
+func touchesScope(scope *v1.AccessKeyScope, action schema.Action) bool {
+	return inScope(scope, action) || slices.ContainsFunc(scope.GetRules(), func(rule *v1.AccessKeyScopeRule) bool {
+		some := action
+		if action.Namespace == "" && len(rule.GetNamespaces()) > 0 {
+			some.Namespace = rule.GetNamespaces()[0]
+		}
+		return admitsManagement(rule) && (some.Passes(rule) || slices.ContainsFunc(rule.GetResources(), func(picked *commonv1.GroupResources) bool {
+			if len(picked.GetResourceNames()) > 0 {
+				some.Name = picked.GetResourceNames()[0]
+			}
+			return some.Passes(rule)
+		}))
+	})
+}
+
+// WithinScope reports whether each rule of the inner scope lies within one rule of the outer.
+func WithinScope(inner, outer *v1.AccessKeyScope) bool {
+	if len(outer.GetRules()) == 0 {
+		return true
+	}
+	return len(inner.GetRules()) > 0 && each(inner.GetRules(), outer.GetRules(), ruleWithin)
+}
+
+func ruleWithin(inner, outer *v1.AccessKeyScopeRule) bool {
+	same := func(a, b string) bool { return a == b || b == schema.All }
+	return narrows(inner.GetVerbs(), outer.GetVerbs(), same) &&
+		narrows(inner.GetNamespaces(), outer.GetNamespaces(), same) &&
+		narrows(inner.GetRequestTargets(), outer.GetRequestTargets(), same) &&
+		(outer.GetCluster() == "" || outer.GetCluster() == inner.GetCluster()) &&
+		narrows(inner.GetVirtualClusters(), outer.GetVirtualClusters(), func(a, b *v1.AccessKeyVirtualCluster) bool {
+			return (b.GetName() == "" || b.GetName() == a.GetName()) && (b.GetNamespace() == "" || b.GetNamespace() == a.GetNamespace())
+		}) &&
+		narrows(inner.GetNonResourceUrls(), outer.GetNonResourceUrls(), func(a, b string) bool {
+			return schema.Action{Path: a}.MatchesPath([]string{b})
+		}) &&
+		narrows(inner.GetResources(), outer.GetResources(), func(a, b *commonv1.GroupResources) bool {
+			return same(a.GetGroup(), b.GetGroup()) &&
+				narrows(a.GetResourceNames(), b.GetResourceNames(), func(a, b string) bool { return a == b }) &&
+				narrows(a.GetResources(), b.GetResources(), func(a, b string) bool {
+					return actionOn(a).MatchesResource([]string{b})
+				})
+		})
+}
+
+// actionOn returns the action that stands for all that a resource pattern matches.
+func actionOn(pattern string) schema.Action {
+	if pattern == schema.All {
+		return schema.Action{Resource: schema.All, Subresource: schema.All}
+	}
+	resource, subresource, _ := strings.Cut(pattern, "/")
+	return schema.Action{Resource: resource, Subresource: subresource}
+}
+
+// narrows compares two lists of which an empty one matches everything.
+func narrows[T any](inner, outer []T, within func(a, b T) bool) bool {
+	return len(outer) == 0 || len(inner) > 0 && each(inner, outer, within)
+}
+
+// each reports whether every inner item lies within some outer one.
+func each[T any](inner, outer []T, within func(a, b T) bool) bool {
+	for _, a := range inner {
+		if !slices.ContainsFunc(outer, func(b T) bool { return within(a, b) }) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,71 @@
+package identity
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
+	v1 "github.com/garret-io/garret/gen/garret/management/v1"
+	"github.com/garret-io/garret/server/internal/audit"
+	"github.com/garret-io/garret/server/internal/authn"
+	"github.com/garret-io/garret/server/internal/authz"
+	"github.com/garret-io/garret/server/internal/resource"
+	"github.com/garret-io/garret/server/internal/rpc"
+	"github.com/garret-io/garret/server/internal/schema"
+)
+
+const linkLifetime = 72 * time.Hour
+
+func (f *Feature) resetService() *rpc.Service {
+	return rpc.Single(rpc.Gateway(v1.RegisterResetAccessKeyServiceHandlerClient, v1.NewResetAccessKeyServiceClient), f.createReset)
+}
+
+// createReset makes an invitation or a reset. It is stored as an access key, so its user can see and revoke it.
+func (f *Feature) createReset(ctx context.Context, request *v1.CreateResetAccessKeyRequest) (*v1.ResetAccessKey, error) {
+	dryRun, err := dryRunOf(request.GetDryRun())
+	if err != nil {
+		return nil, err
+	}
+	asked := request.GetResetAccessKey()
+	spec, user := asked.GetSpec(), f.directory.User(asked.GetSpec().GetUser())
+	switch {
+	case spec.GetUser() == "" || spec.GetTeam() != "":
+		return nil, invalid(asked, field.Required(specPath.Child("user"), "a link is for one user"))
+	case user == nil:
+		return nil, invalid(asked, field.NotFound(specPath.Child("user"), spec.GetUser()))
+	}
+	audit.Annotate(ctx, "garret.io/for-user", spec.GetUser())
+	if err := authz.CallerOf(ctx).CoverPassword(user); err != nil {
+		return nil, err
+	}
+	stored, secret, err := f.mint(ctx,
+		&commonv1.ObjectMeta{Name: asked.GetMetadata().GetName(), GenerateName: cmp.Or(asked.GetMetadata().GetGenerateName(), "reset-")},
+		&v1.AccessKeySpec{
+			Type: authn.KeyTypeReset, User: spec.GetUser(), DisplayName: spec.GetDisplayName(),
+			Key: spec.GetKey(), Ttl: cmp.Or(spec.GetTtl(), int64(linkLifetime.Seconds())),
+		}, dryRun)
+	if err != nil {
+		return nil, err
+	}
+	key := schema.Redact(resource.As[*v1.OwnedAccessKey](stored), commonv1.Secrecy_SECRECY_UNSPECIFIED)
+	reset := &v1.ResetAccessKey{Metadata: key.GetMetadata(), Spec: key.GetSpec(), Status: &v1.ResetAccessKeyStatus{ExpiresAt: key.GetStatus().GetExpiresAt()}}
+	if !dryRun {
+		reset.Spec.Key, reset.Status.Link = secret, f.config.Link(secret)
+	}
+	return reset, nil
+}
+
+func dryRunOf(values []string) (bool, error) {
+	return len(values) > 0, rpc.InvalidOptions("CreateOptions", metavalidation.ValidateDryRun(field.NewPath("dryRun"), values))
+}
+
+// invalid returns the error for faults in an object that the engine does not store.
+func invalid(object schema.Object, faults ...*field.Error) error {
+	kind := schema.KindOf(object.ProtoReflect().Descriptor())
+	return apierrors.NewInvalid(kind.GroupVersionKind().GroupKind(), object.GetMetadata().GetName(), faults)
+}

@@ -1,0 +1,91 @@
+package identity
+
+import (
+	"context"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	authv1 "github.com/garret-io/garret/gen/garret/auth/v1"
+	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
+	v1 "github.com/garret-io/garret/gen/garret/management/v1"
+	"github.com/garret-io/garret/server/internal/audit"
+	"github.com/garret-io/garret/server/internal/authn"
+	"github.com/garret-io/garret/server/internal/authz"
+	"github.com/garret-io/garret/server/internal/resource"
+	"github.com/garret-io/garret/server/internal/rpc"
+	"github.com/garret-io/garret/server/internal/schema"
+)
+
+const loginLifetime = 20 * 24 * time.Hour
+
+var errSignIn = apierrors.NewUnauthorized("the username or the password is wrong")
+
+func (f *Feature) signInService() *rpc.Service {
+	service := rpc.NewService(authv1.File_garret_auth_v1_auth_proto, rpc.Gateway(authv1.RegisterAuthServiceHandlerClient, authv1.NewAuthServiceClient))
+	rpc.Handle(service, "PasswordLogin", f.passwordLogin)
+	rpc.Handle(service, "CreateToken", f.createToken)
+	rpc.Handle(service, "Logout", f.logout)
+	return service
+}
+
+func (f *Feature) passwordLogin(ctx context.Context, request *authv1.PasswordLoginRequest) (*authv1.PasswordLoginResponse, error) {
+	if f.config.PasswordsDisabled() {
+		return nil, authz.Forbidden(schema.Action{}, "signing in with a password has been turned off")
+	}
+	refund, err := f.throttle.charge(rpc.CallOf(ctx).Request.RemoteAddr, request.GetUsername())
+	if err != nil {
+		return nil, err
+	}
+	var user *v1.User
+	for found := range f.directory.Users.Find(resource.FieldTerm("spec.username", request.GetUsername())) {
+		user = resource.As[*v1.User](found)
+		// What is typed for an unknown name is never recorded: it may be a password.
+		audit.Identify(ctx, f.directory.Suppose(user).KubeUser())
+	}
+	hash := f.hashOf(user)
+	matches, err := f.hasher.matches(ctx, request.GetPassword(), hash)
+	if err != nil {
+		refund()
+		return nil, err
+	}
+	if !matches || user == nil || !f.directory.Suppose(user).Active() {
+		return nil, errSignIn
+	}
+	refund()
+	name := user.GetMetadata().GetName()
+	spec := &v1.AccessKeySpec{User: name, Type: authn.KeyTypeLogin, Ttl: int64(loginLifetime.Seconds())}
+	key, secret, err := f.mint(ctx, &commonv1.ObjectMeta{GenerateName: "login-"}, spec, false)
+	if err != nil {
+		return nil, err
+	}
+	// Hashing takes long enough for the user or the password to have been replaced meanwhile.
+	if caller, err := f.Authenticator.Check(key); err != nil || caller.Meta().GetUid() != user.GetMetadata().GetUid() || f.hashOf(caller.User) != hash {
+		f.report(f.deleteKeys(ctx, []*resource.Object{key}))
+		return nil, errSignIn
+	}
+	return &authv1.PasswordLoginResponse{User: name, Username: user.GetSpec().GetUsername(), AccessKey: secret}, nil
+}
+
+func (f *Feature) createToken(ctx context.Context, request *authv1.CreateTokenRequest) (*authv1.CreateTokenResponse, error) {
+	caller, err := f.Authenticator.Check(f.Authenticator.Find(request.GetKey()))
+	if err != nil {
+		return nil, err
+	}
+	audit.Identify(ctx, caller.KubeUser(caller.Rights))
+	if caller.KeySpec().GetType() == authn.KeyTypeReset {
+		return nil, authz.Forbidden(schema.Action{}, "an invitation or a reset link can only set a password")
+	}
+	f.Authenticator.Touch(caller.Key)
+	caller.KeyEnd = f.Authenticator.End(resource.As[*v1.OwnedAccessKey](caller.Key))
+	token, end, err := f.Authenticator.Sign(caller)
+	return &authv1.CreateTokenResponse{Token: token, ExpiresAt: authn.Timestamp(end)}, err
+}
+
+// logout spares a long-lived key, which a pipeline may be using too.
+func (f *Feature) logout(ctx context.Context, _ *authv1.LogoutRequest) (*authv1.LogoutResponse, error) {
+	if caller := authz.CallerOf(ctx); caller.KeySpec().GetType() == authn.KeyTypeLogin {
+		return &authv1.LogoutResponse{}, f.deleteKeys(ctx, []*resource.Object{caller.Key})
+	}
+	return &authv1.LogoutResponse{}, nil
+}
