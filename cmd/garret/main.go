@@ -16,7 +16,8 @@ import (
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	root := cli.Group("garret", "Self-service, multi-tenant Kubernetes across many clusters", append(cli.Commands(), serveCommand())...)
+	admin := cli.Group("admin", "Work directly on the server's data", recoverCommand())
+	root := cli.Group("garret", "Self-service, multi-tenant Kubernetes across many clusters", append(cli.Commands(), serveCommand(), admin)...)
 	root.SilenceUsage, root.SilenceErrors = true, true
 	root.SetFlagErrorFunc(cli.UsageError)
 	if err := root.ExecuteContext(ctx); err != nil {
