@@ -13,6 +13,7 @@ import (
 	"github.com/garret-io/garret/cmd/garret/internal/prompt"
 	"github.com/garret-io/garret/cmd/garret/internal/remote"
 	authv1 "github.com/garret-io/garret/gen/garret/auth/v1"
+	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
 	managementv1 "github.com/garret-io/garret/gen/garret/management/v1"
 )
 
@@ -68,7 +69,7 @@ func (l *login) redeem(ctx context.Context, target remote.Target) (string, error
 		return "", err
 	}
 	_, err = managementv1.NewUserServiceClient(client).UpdateUserProfile(ctx, &managementv1.UpdateUserProfileRequest{
-		Name: user.GetName(), Profile: &managementv1.UserProfile{Password: password},
+		Name: user.GetName(), Profile: &managementv1.UserProfile{Metadata: &commonv1.ObjectMeta{Name: user.GetName()}, Password: password},
 	})
 	if status.Code(err) == codes.InvalidArgument {
 		return "", display.WithHint(err, "The link still works: run the command again, with another password.")

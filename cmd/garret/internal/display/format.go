@@ -6,7 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
+	"unicode/utf8"
 
+	"go.yaml.in/yaml/v3"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/garret-io/garret/server/manifest"
@@ -37,31 +40,57 @@ func (f *Format) Set(name string) error {
 
 // Print shows a message, or in the format [Text] the rows that stand for it.
 func (f *Format) Print(w io.Writer, message proto.Message, rows ...[]string) (err error) {
-	var document []byte
+	var document bytes.Buffer
 	switch *f {
 	case JSON:
-		document, err = indentedJSON(message)
+		err = json.Indent(&document, append(manifest.JSON(message), '\n'), "", "  ")
 	case YAML:
-		document, err = manifest.YAML(message)
+		err = writeYAML(&document, message)
 	default:
 		return Table(w, rows)
 	}
 	if err == nil {
-		_, err = w.Write(document)
+		_, err = w.Write(escape(document.String()))
 	}
 	return err
 }
 
-func indentedJSON(message proto.Message) ([]byte, error) {
-	// JSON lets DEL, the C1 controls and the bidirectional ones stand for themselves.
-	var escaped, indented bytes.Buffer
-	for _, char := range string(manifest.JSON(message)) {
-		if unsafe(char) {
-			fmt.Fprintf(&escaped, `\u%04x`, char)
+func needsEscape(char rune) bool { return unsafe(char) && char != '\n' }
+
+// escape finishes what the encoders began: both let some unsafe characters
+// stand for themselves. Each of those must lie between double quotes.
+func escape(document string) (escaped []byte) {
+	for _, char := range document {
+		if needsEscape(char) {
+			escaped = fmt.Appendf(escaped, `\u%04x`, char)
 		} else {
-			escaped.WriteRune(char)
+			escaped = utf8.AppendRune(escaped, char)
 		}
 	}
-	err := json.Indent(&indented, escaped.Bytes(), "", "  ")
-	return append(indented.Bytes(), '\n'), err
+	return escaped
+}
+
+func writeYAML(w io.Writer, message proto.Message) error {
+	text, err := manifest.YAML(message)
+	if err != nil {
+		return err
+	}
+	var document yaml.Node
+	if err := yaml.Unmarshal(text, &document); err != nil {
+		return err
+	}
+	quoteForEscapes(&document)
+	encoder := yaml.NewEncoder(w)
+	encoder.SetIndent(2)
+	encoder.CompactSeqIndent()
+	return errors.Join(encoder.Encode(&document), encoder.Close())
+}
+
+func quoteForEscapes(node *yaml.Node) {
+	if strings.ContainsFunc(node.Value, needsEscape) {
+		node.Style = yaml.DoubleQuotedStyle
+	}
+	for _, child := range node.Content {
+		quoteForEscapes(child)
+	}
 }
