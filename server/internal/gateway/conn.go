@@ -44,7 +44,8 @@ func (c *conn) Invoke(ctx context.Context, method string, request, _ any, _ ...g
 }
 
 func (c *conn) NewStream(ctx context.Context, _ *grpc.StreamDesc, method string, _ ...grpc.CallOption) (grpc.ClientStream, error) {
-	return &clientStream{conn: c, method: method, events: eventStream{exchange: exchangeOf(ctx)}}, nil
+	e := exchangeOf(ctx)
+	return &clientStream{conn: c, method: method, events: eventStream{exchange: e, batch: rpc.Batch{To: e.response}}}, nil
 }
 
 // clientStream runs the whole call when the generated code asks for its

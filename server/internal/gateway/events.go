@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +13,7 @@ import (
 	"github.com/garret-io/garret/server/internal/apierror"
 	"github.com/garret-io/garret/server/internal/kubejson"
 	"github.com/garret-io/garret/server/internal/resource"
+	"github.com/garret-io/garret/server/internal/rpc"
 )
 
 // eventStream is a handler's end of a REST watch: one line of JSON for each event.
@@ -22,8 +22,9 @@ type eventStream struct {
 
 	asked    proto.Message
 	accepted bool
-	headed   bool          // a table's headings have been sent
-	buffer   *bufio.Writer // held only between flushes, so that an idle watch has none
+	headed   bool // a table's headings have been sent
+	batch    rpc.Batch
+	start    []byte // of an event, kept for its memory
 }
 
 func (s *eventStream) Context() context.Context  { return s.request.Context() }
@@ -56,25 +57,19 @@ func (s *eventStream) SendMsg(message any) error {
 	return s.flush()
 }
 
+var eventEnd = []byte("}\n")
+
 func (s *eventStream) write(eventType watch.EventType, object []byte) error {
-	if s.buffer == nil {
-		s.buffer = borrowBuffer(s.response)
-	}
+	s.start = append(append(append(s.start[:0], `{"type":"`...), eventType...), `","object":`...)
 	// The last write reports any earlier failure.
-	_, _ = s.buffer.WriteString(`{"type":"`)
-	_, _ = s.buffer.WriteString(string(eventType))
-	_, _ = s.buffer.WriteString(`","object":`)
-	_, _ = s.buffer.Write(object)
-	_, err := s.buffer.WriteString("}\n")
+	_, _ = s.batch.Write(s.start)
+	_, _ = s.batch.Write(object)
+	_, err := s.batch.Write(eventEnd)
 	return err
 }
 
-func (s *eventStream) flush() (err error) {
-	if s.buffer != nil {
-		err = returnBuffer(s.buffer)
-		s.buffer = nil
-	}
-	return errors.Join(err, http.NewResponseController(s.response).Flush())
+func (s *eventStream) flush() error {
+	return errors.Join(s.batch.Flush(), http.NewResponseController(s.response).Flush())
 }
 
 // finish returns the handler's error if the client can still be refused with it.

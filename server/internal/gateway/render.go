@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"bufio"
 	"bytes"
 	"io"
 	"strconv"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/garret-io/garret/server/internal/kubejson"
 	"github.com/garret-io/garret/server/internal/resource"
+	"github.com/garret-io/garret/server/internal/rpc"
 )
 
 // gzipFrom is the size at which compression begins to pay.
@@ -96,30 +96,14 @@ func (d document) writeTo(w io.Writer) {
 		_, _ = w.Write(d[0])
 		return
 	}
-	buffer := borrowBuffer(w)
+	batch := rpc.Batch{To: w}
 	for _, piece := range d {
-		_, _ = buffer.Write(piece)
+		_, _ = batch.Write(piece)
 	}
-	_ = returnBuffer(buffer)
+	_ = batch.Flush()
 }
 
-var (
-	buffers     = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 64<<10) }}
-	compressors = sync.Pool{New: func() any {
-		compressor, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // the level is valid
-		return compressor
-	}}
-)
-
-func borrowBuffer(w io.Writer) *bufio.Writer {
-	buffer, _ := buffers.Get().(*bufio.Writer)
-	buffer.Reset(w)
-	return buffer
-}
-
-func returnBuffer(buffer *bufio.Writer) error {
-	err := buffer.Flush()
-	buffer.Reset(nil)
-	buffers.Put(buffer)
-	return err
-}
+var compressors = sync.Pool{New: func() any {
+	compressor, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // the level is valid
+	return compressor
+}}

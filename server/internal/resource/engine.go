@@ -33,12 +33,13 @@ type Engine struct {
 	kinds    []*Kind
 	defaults [][]byte
 	indexes  []func(*Object) []string
+	pacer    pacer
 	garbage  *reconcile.Queue[reference]
 }
 
 // New returns an engine without kinds, on a store that has not started.
 func New(store *storage.Store, clock clock.WithTickerAndDelayedExecution) *Engine {
-	engine := &Engine{Store: store, Clock: clock}
+	engine := &Engine{Store: store, Clock: clock, pacer: newPacer()}
 	engine.garbage = reconcile.NewQueue("collecting dependents", engine.collect)
 	return engine
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"iter"
 	"slices"
-	"sync/atomic"
 
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -70,7 +69,6 @@ type Kind struct {
 	spec, status protoreflect.FieldDescriptor
 	selectable   map[string]schema.Path
 	writers      keyLocks
-	watchers     atomic.Int64
 }
 
 // Declare adds a kind to an engine whose store has not started.

@@ -29,7 +29,6 @@ type watcher struct {
 	previous  Sight // what held before the present rights, if they changed during the watch
 	bookmarks bool
 	pending   []Event
-	lastSent  time.Time
 }
 
 func (k *Kind) watch(request *commonv1.WatchRequest, stream grpc.ServerStream) error {
@@ -42,8 +41,6 @@ func (k *Kind) watch(request *commonv1.WatchRequest, stream grpc.ServerStream) e
 		return err
 	}
 	defer func() { w.cursor.Close() }()
-	k.watchers.Add(1)
-	defer k.watchers.Add(-1)
 
 	var ticks, timeout <-chan time.Time
 	if w.bookmarks {
@@ -136,7 +133,7 @@ func (w *watcher) follow(ctx context.Context, ticks, timeout <-chan time.Time) e
 		select {
 		case <-more:
 			if w.cursor.CaughtUp() {
-				w.pace()
+				w.kind.engine.pacer.wait(rpc.CallOf(ctx).GRPC)
 			}
 		case <-w.chosen.sight.Changed():
 		case <-ticks:
@@ -245,17 +242,6 @@ func (w *watcher) send() error {
 			return err
 		}
 	}
-	w.pending, w.lastSent = nil, time.Now()
+	w.pending = nil
 	return nil
-}
-
-// pace lets events gather while a kind has many watchers, because a write to
-// the network costs far more than an event within it. The pause belongs to the
-// network and not to the API, so it takes real time.
-func (w *watcher) pace() {
-	const perWatcher, longest = 50 * time.Microsecond, 25 * time.Millisecond
-	pause := min(time.Duration(w.kind.watchers.Load())*perWatcher, longest) - time.Since(w.lastSent)
-	if pause > time.Millisecond {
-		time.Sleep(pause)
-	}
 }

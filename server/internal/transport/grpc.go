@@ -31,7 +31,7 @@ func GRPC(services []*rpc.Service, guards *guard.Guard) (http.Handler, error) {
 	server := grpc.NewServer(
 		grpc.MaxRecvMsgSize(kubejson.MaxBytes),
 		grpc.ChainUnaryInterceptor(speakGRPC, guards.Unary),
-		grpc.ChainStreamInterceptor(streamGRPC, guards.Stream),
+		grpc.ChainStreamInterceptor(streamGRPC, batchEvents, guards.Stream),
 	)
 	grpc_health_v1.RegisterHealthServer(server, readiness{health.NewServer(), guards.Ready})
 	reflection.Register(server)
@@ -49,14 +49,19 @@ func GRPC(services []*rpc.Service, guards *guard.Guard) (http.Handler, error) {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// grpc-go buffers all that a client sends, whether or not it is asked for.
 		const framing = 5
-		if method := methods[r.URL.Path]; method != nil {
+		method := methods[r.URL.Path]
+		if method != nil {
 			if err := guards.Screen(r.Context(), method.Anonymous); err != nil {
 				refuse(w, apierror.GRPC(err))
 				return
 			}
 		}
 		r.Body = http.MaxBytesReader(w, r.Body, rpc.CallOf(r.Context()).MaxBytes()+framing)
-		server.ServeHTTP(w, r)
+		if method != nil && method.Descriptor.IsStreamingServer() {
+			serveBatching(server, w, r)
+		} else {
+			server.ServeHTTP(w, r)
+		}
 	}), nil
 }
 
