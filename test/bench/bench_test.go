@@ -13,12 +13,16 @@ import (
 func TestWorkloadRunsOnGarret(t *testing.T) {
 	t.Parallel()
 	var out strings.Builder
-	args := strings.Fields("-servers rest,grpc -teams 100 -watchers 3 -changes 40 -rounds 1 -round 20ms")
+	args := strings.Fields("-servers rest,grpc -teams 100 -watchers 3 -tenants 12 -changes 40 -rounds 1 -round 20ms")
 	err := run(t.Context(), append(args, "-garret", garrettest.Binary(t), "-dir", t.TempDir()), &out)
 	if err != nil && !errors.Is(err, errMissed) {
 		t.Fatal(err)
 	}
 	comparison, scale, _ := strings.Cut(out.String(), "times the teams")
+	scale, tenants, _ := strings.Cut(scale, "Tenants:")
+	if !strings.Contains(tenants, "a tenant, all in sight") || !strings.Contains(tenants, "12 watches") {
+		t.Errorf("the tenants' rows are missing:\n%s", tenants)
+	}
 	if got := strings.Count(comparison, "Garret, gRPC"); got != len(rows) {
 		t.Errorf("got %d rows over gRPC, want %d:\n%s", got, len(rows), comparison)
 	}

@@ -75,7 +75,9 @@ func (c *grpcClient) list(ctx context.Context, q query) error {
 			return err
 		}
 		for _, item := range page.GetItems() {
-			teams++
+			if strings.HasPrefix(item.GetMetadata().GetName(), namePrefix) {
+				teams++
+			}
 			if item.GetMetadata().GetLabels()[shardLabel] == q.shard {
 				inShard++
 			}

@@ -31,6 +31,7 @@ type options struct {
 	servers, rows []string
 	teams         int
 	watchers      int
+	tenants       int
 	changes       int
 	rounds        int
 	round         time.Duration
@@ -69,11 +70,12 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 		report.comparison(o, figures)
 	}
 	if slices.Contains(o.rows, "scale") {
-		small, large, err := measureScale(ctx, o)
+		small, large, tenants, err := measureScale(ctx, o)
 		if err != nil {
 			return fmt.Errorf("scale: %w", err)
 		}
 		report.scale(o, small, large)
+		report.tenancy(o, tenants)
 	}
 	return report.err()
 }
@@ -90,11 +92,12 @@ func parse(args []string) (options, error) {
 
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
 	choose(flags, &o.servers, "servers", "what to measure; rest and grpc are Garret")
-	choose(flags, &o.rows, "rows", "the rows to measure; scale always uses Garret over REST")
+	choose(flags, &o.rows, "rows", "the rows to measure; scale, with its tenants, always uses Garret over REST")
 	flags.StringVar(&o.garret, "garret", "bin/garret", "Garret's binary")
 	flags.StringVar(&o.dir, "dir", "bin", "where the servers keep their data meanwhile; on a tmpfs, fsync is free")
 	flags.IntVar(&o.teams, "teams", 5000, "how many teams to store, a multiple of 100")
 	flags.IntVar(&o.watchers, "watchers", 500, "how many watchers to serve")
+	flags.IntVar(&o.tenants, "tenants", 2000, "how many tenants watch while a grant changes")
 	flags.IntVar(&o.changes, "changes", 300, "how many changes the watchers get in a round")
 	flags.IntVar(&o.rounds, "rounds", 3, "how many rounds of reading or watching to take the median of")
 	flags.DurationVar(&o.round, "round", 3*time.Second, "how long a round of reading lasts")
@@ -104,8 +107,8 @@ func parse(args []string) (options, error) {
 	switch {
 	case flags.NArg() > 0:
 		return o, fmt.Errorf("%q is not a flag; see -help", flags.Arg(0))
-	case min(o.teams, o.watchers, o.changes, o.rounds) <= 0:
-		return o, errors.New("-teams, -watchers, -changes and -rounds must be positive")
+	case min(o.teams, o.watchers, o.tenants, o.changes, o.rounds) <= 0:
+		return o, errors.New("-teams, -watchers, -tenants, -changes and -rounds must be positive")
 	case o.teams%shards != 0:
 		return o, fmt.Errorf("-teams must be a multiple of %d", shards)
 	}

@@ -68,6 +68,19 @@ func (r *report) scale(o options, small, large column) {
 	table.Flush()
 }
 
+func (r *report) tenancy(o options, t tenancy) {
+	fmt.Fprintf(r.out, "\nTenants: %d users, %d teams of which %d have members\n\n", o.teams, growth*o.teams, o.teams/10)
+	table := r.table("", "", "Cost", "Per second", "p99", "Dearer by", "Limit")
+	compare := func(title, baseName string, base figure, name string, got figure, limit float64) {
+		verdict := r.judge(title, fmt.Sprintf("%g×", limit), got.value <= limit*base.value, base.rough || got.rough)
+		fmt.Fprintf(table, "%s\t%s\t%s\t\t\n", title, baseName, base.cells(microseconds))
+		fmt.Fprintf(table, "\t%s\t%s\t%.2f×\t%s\n", name, got.cells(microseconds), got.value/base.value, verdict)
+	}
+	compare(fmt.Sprintf("List %d teams", o.teams/shards), "an administrator, by label", t.adminList, "a tenant, all in sight", t.tenantList, tenantCost)
+	compare("Change a grant", "1 watch", t.grantAlone, fmt.Sprint(min(o.tenants, o.teams), " watches"), t.grantInCrowd, sameCost)
+	table.Flush()
+}
+
 func (r *report) table(headings ...string) *tabwriter.Writer {
 	table := tabwriter.NewWriter(r.out, 0, 0, 3, ' ', 0)
 	fmt.Fprintln(table, strings.Join(headings, "\t"))

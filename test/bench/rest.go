@@ -24,7 +24,9 @@ type restClient struct {
 
 type object = map[string]any
 
-func dialREST(config *rest.Config) (client, error) {
+func dialREST(config *rest.Config) (client, error) { return newRESTClient(config) }
+
+func newRESTClient(config *rest.Config) (*restClient, error) {
 	connection, err := daemon.NewClient(config)
 	if err != nil {
 		return nil, err
@@ -94,7 +96,13 @@ func (c *restClient) rename(ctx context.Context, name, displayName string) (stri
 }
 
 func (c *restClient) watch(ctx context.Context, version string) (expectFunc, error) {
-	stream, err := c.http.Open(ctx, http.MethodGet, teamsPath+"?watch=true&resourceVersion="+version, nil)
+	next, err := c.events(ctx, "&resourceVersion="+version)
+	return func(displayName string) error { return next("type", "MODIFIED", "displayName", displayName) }, err
+}
+
+// events opens a watch. The function waits for an event, which must hold the given keys and values.
+func (c *restClient) events(ctx context.Context, parameters string) (func(pairs ...string) error, error) {
+	stream, err := c.http.Open(ctx, http.MethodGet, teamsPath+"?watch=true"+parameters, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -103,15 +111,15 @@ func (c *restClient) watch(ctx context.Context, version string) (expectFunc, err
 		c.close() // the connection was not idle before
 	})
 	events := bufio.NewReaderSize(stream, 32<<10)
-	return func(displayName string) error {
+	return func(pairs ...string) error {
 		event, err := events.ReadSlice('\n')
 		if err != nil {
 			return fmt.Errorf("a watch ended: %w", err)
 		}
-		if err := holds(event, "type", "MODIFIED"); err != nil {
-			return err
+		for i := 0; i < len(pairs) && err == nil; i += 2 {
+			err = holds(event, pairs[i], pairs[i+1])
 		}
-		return holds(event, "displayName", displayName)
+		return err
 	}, nil
 }
 

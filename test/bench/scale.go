@@ -21,7 +21,7 @@ func listPage(ctx context.Context, s *session, c client, _ int) error {
 	return c.list(ctx, query{limit: s.teams / shards, want: s.teams / shards})
 }
 
-func measureScale(ctx context.Context, o options) (small, large column, err error) {
+func measureScale(ctx context.Context, o options) (small, large column, tenants tenancy, err error) {
 	err = withSession(ctx, o, garretREST, func(s *session) error {
 		if small, err = s.measure(ctx, scaleRows); err != nil {
 			return err
@@ -29,8 +29,11 @@ func measureScale(ctx context.Context, o options) (small, large column, err erro
 		if _, err = s.fill(ctx, growth*o.teams); err != nil {
 			return err
 		}
-		large, err = s.measure(ctx, scaleRows)
+		if large, err = s.measure(ctx, scaleRows); err != nil {
+			return err
+		}
+		tenants, err = measureTenancy(ctx, s)
 		return err
 	})
-	return small, large, err
+	return small, large, tenants, err
 }

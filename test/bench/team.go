@@ -8,7 +8,7 @@ import (
 const (
 	apiVersion = "management.loft.sh/v1"
 	teamsPath  = "/apis/" + apiVersion + "/teams"
-	namePrefix = "team-"
+	namePrefix = "crew-" // sorts before the default team, which lists do not count
 	shardLabel = "shard"
 	// shards is how many values of the label the first -teams teams share, so that each selects 1%.
 	shards = 100
