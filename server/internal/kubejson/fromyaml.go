@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -43,6 +44,12 @@ func YAMLDocuments(data []byte) ([][]byte, error) {
 	return documents, nil
 }
 
+// The parser's tree can take a hundred times the text, so large documents take
+// turns, and memory does not grow with the number of requests.
+const largeYAML = 64 << 10
+
+var largeParse sync.Mutex
+
 func eachDocument(data []byte, visit func(json []byte) error) (strays []string, err error) {
 	// The YAML parser refuses some JSON, such as an escaped surrogate pair.
 	switch clean, strays, err := Check(data); {
@@ -52,6 +59,10 @@ func eachDocument(data []byte, visit func(json []byte) error) (strays []string, 
 		return strays, visit(clean)
 	}
 
+	if len(data) > largeYAML {
+		largeParse.Lock()
+		defer largeParse.Unlock()
+	}
 	// Files joined with cat keep their byte order marks, and the parser skips only the first.
 	data = bytes.ReplaceAll(data, []byte("\n"+byteOrderMark), []byte("\n"))
 	parser := yaml.NewDecoder(bytes.NewReader(data))
