@@ -12,6 +12,8 @@ import (
 
 	"k8s.io/client-go/util/cert"
 
+	"go.etcd.io/bbolt"
+
 	"github.com/garret-io/garret/test/internal/garrettest"
 )
 
@@ -126,8 +128,9 @@ func TestWrongOrMissingKeyChangesNothing(t *testing.T) {
 	p := garrettest.Serve(t)
 	const secrets = "namespaces/vault/sharedsecrets"
 	p.Admin().Post(t, secrets, garrettest.Manifest("SharedSecret", "a").With("spec.data.token", "c2VjcmV0")).Want(t, http.StatusCreated)
-	before := p.Admin().Get(t, secrets).Body
+	before := p.Admin().Get(t, secrets+"/a").Want(t, http.StatusOK).Body
 	stop(t, p)
+	writes := writesIn(t, p.DataDir)
 	keyFile := filepath.Join(p.DataDir, "encryption.key")
 	key, kubeconfig, ca := readFile(t, keyFile), readFile(t, p.DataDir, "admin.kubeconfig"), readFile(t, p.DataDir, "ca.crt")
 
@@ -144,11 +147,26 @@ func TestWrongOrMissingKeyChangesNothing(t *testing.T) {
 	if readFile(t, p.DataDir, "admin.kubeconfig") != kubeconfig || readFile(t, p.DataDir, "ca.crt") != ca {
 		t.Error("a failed start changed admin.kubeconfig or ca.crt")
 	}
+	if after := writesIn(t, p.DataDir); after != writes || writes == 0 {
+		t.Errorf("etcd held %d writes before the failed starts, and %d after", writes, after)
+	}
 
 	must(t, os.WriteFile(keyFile, []byte(key), 0o600))
 	p.Start(t)
-	// The list's version would show any write to etcd.
-	if after := p.Admin().Get(t, secrets).Body; after != before {
+	if after := p.Admin().Get(t, secrets+"/a").Body; after != before {
 		t.Errorf("got %s, want %s", after, before)
 	}
+}
+
+// writesIn counts the revisions in the file of a stopped server's etcd.
+func writesIn(t *testing.T, dataDir string) (count int) {
+	t.Helper()
+	file, err := bbolt.Open(filepath.Join(dataDir, "etcd", "member", "snap", "db"), 0o600, &bbolt.Options{ReadOnly: true})
+	must(t, err)
+	defer file.Close()
+	must(t, file.View(func(tx *bbolt.Tx) error {
+		count = tx.Bucket([]byte("key")).Stats().KeyN
+		return nil
+	}))
+	return count
 }

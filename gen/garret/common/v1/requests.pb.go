@@ -87,7 +87,7 @@ func (x *GetRequest) GetResourceVersion() string {
 	return ""
 }
 
-// ListRequest asks for the objects of a kind, ordered by namespace and name.
+// ListRequest asks for the objects of a kind, in the order of NAMESPACE/NAME.
 type ListRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Limits a namespaced kind to one namespace. Empty means all.
