@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -66,7 +67,7 @@ func Recover(ctx context.Context, config Config) (key string, err error) {
 	key = authn.NewSecret()
 	store, err := openStore(ctx, config)
 	if errors.Is(err, storage.ErrLocked) {
-		return key, askRunningServer(ctx, recoveryPath(config), key)
+		return key, askRunningServer(ctx, config.DataDir, key)
 	} else if err != nil {
 		return "", err
 	}
@@ -98,11 +99,13 @@ func (a *api) recover(ctx context.Context, secret string) (err error) {
 
 // The embedded etcd has no port, so a running server takes the new key from a
 // file in the data folder. Whoever can write there could rewrite the store anyway.
-const recoveryPoll = 500 * time.Millisecond
+const (
+	recoveryFiles = "recover-*.key" // one for each request, so that none replaces another
+	recoveryPoll  = 500 * time.Millisecond
+)
 
-func recoveryPath(config Config) string { return filepath.Join(config.DataDir, "recover.key") }
-
-func askRunningServer(ctx context.Context, path, key string) error {
+func askRunningServer(ctx context.Context, dataDir, key string) error {
+	path := filepath.Join(dataDir, strings.Replace(recoveryFiles, "*", rand.Text(), 1))
 	if err := maybe.WriteFile(path, []byte(key), 0o600); err != nil {
 		return err
 	}
@@ -118,17 +121,25 @@ func askRunningServer(ctx context.Context, path, key string) error {
 }
 
 func (a *api) awaitRecoveries(ctx context.Context) {
-	path := recoveryPath(a.config)
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
-		secret, err := readSecret(path)
-		if errors.Is(err, fs.ErrNotExist) {
-			return
-		}
-		if err == nil {
-			if err = a.recover(ctx, secret); err == nil {
-				err = os.Remove(path)
+		names, _ := fs.Glob(os.DirFS(a.config.DataDir), recoveryFiles) // fails only for a malformed pattern
+		for _, name := range names {
+			if err := a.recoverFrom(ctx, filepath.Join(a.config.DataDir, name)); err != nil {
+				a.config.Logger.Error("could not recover the administrator", "error", err)
+			} else {
+				a.config.Logger.Warn("issued a recovery key to the user admin")
 			}
 		}
-		a.config.Logger.Warn("asked to recover the administrator", "error", err)
 	}, recoveryPoll)
+}
+
+func (a *api) recoverFrom(ctx context.Context, path string) error {
+	secret, err := readSecret(path)
+	if err != nil {
+		return err
+	}
+	if err := a.recover(ctx, secret); err != nil {
+		return err
+	}
+	return os.Remove(path)
 }

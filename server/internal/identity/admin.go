@@ -39,6 +39,9 @@ func (f *Feature) IssueAdminKey(ctx context.Context, secret, displayName string)
 // RestoreAdmin makes the user admin an active administrator again, whatever has been done to the default objects.
 func (f *Feature) RestoreAdmin(ctx context.Context) error {
 	ctx = resource.AsServer(ctx)
+	if err := f.distrustFormerAdmin(ctx); err != nil {
+		return err
+	}
 	return errors.Join(
 		restore(ctx, f.directory.Roles, adminRole, func(role, original *v1.ClusterRoleTemplate) { role.Spec = original.GetSpec() }),
 		restore(ctx, f.directory.Teams, adminTeam, func(team, original *v1.Team) {
@@ -50,6 +53,25 @@ func (f *Feature) RestoreAdmin(ctx context.Context) error {
 		restore(ctx, f.directory.Users, adminUser, func(user, _ *v1.User) {
 			user.Spec.Disabled, user.Spec.Groups = false, including(user.GetSpec().GetGroups(), authz.AdminsGroup)
 		}),
+	)
+}
+
+// distrustFormerAdmin removes the credentials of a user admin who is about to regain
+// its rights. They may have leaked, or be those of somebody who has taken the name.
+func (f *Feature) distrustFormerAdmin(ctx context.Context) error {
+	object := f.directory.Users.Lookup("", adminUser)
+	spec := resource.As[*v1.User](object).GetSpec()
+	if object == nil || !spec.GetDisabled() && slices.Contains(spec.GetGroups(), authz.AdminsGroup) {
+		return nil
+	}
+	uid := object.Meta().GetUid()
+	return errors.Join(
+		f.directory.Users.Amend(ctx, object, func(next schema.Object) {
+			user, _ := next.(*v1.User)
+			user.Spec.PasswordRef = nil
+		}),
+		f.forgetPassword(ctx, uid),
+		f.deleteKeys(ctx, f.Authenticator.KeysOf(uid)),
 	)
 }
 

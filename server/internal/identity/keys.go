@@ -72,6 +72,7 @@ func (f *Feature) admitKey(ctx context.Context, old, next *v1.OwnedAccessKey, wr
 	if old == nil {
 		err = f.issueKey(ctx, caller, next, write)
 	} else {
+		rpc.CallOf(ctx).Reveal = nil // an apply may have begun as a creation, and lost to another
 		err = f.amendKey(caller, old, next, write)
 	}
 	if err == nil && (old == nil || lifetimeChanged(old.GetSpec(), spec)) {

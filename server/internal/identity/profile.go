@@ -59,14 +59,24 @@ func (f *Feature) updateProfile(ctx context.Context, request *v1.UpdateUserProfi
 	if redeeming { // whoever made the link held all that this user does
 		editor = resource.AsServer(ctx)
 	}
-	edited, err := f.directory.Users.Edit(editor, user, dryRun, func(next schema.Object) {
-		user, _ := next.(*v1.User)
-		applyProfile(user, profile)
-	})
-	if err == nil && hash != "" && !dryRun {
-		err = f.setPassword(ctx, caller, resource.As[*v1.User](edited), hash, redeeming)
+	edit := func(dryRun bool) (*v1.User, error) {
+		edited, err := f.directory.Users.Edit(editor, user, dryRun, func(next schema.Object) {
+			user, _ := next.(*v1.User)
+			applyProfile(user, profile)
+		})
+		return resource.As[*v1.User](edited), err
 	}
-	return profileOf(resource.As[*v1.User](edited)), err
+	if hash != "" && !dryRun { // an invalid profile spends no link, and a spent link changes no profile
+		checked, err := edit(true)
+		if err != nil {
+			return nil, err
+		}
+		if err := f.setPassword(ctx, caller, checked, hash, redeeming); err != nil {
+			return nil, err
+		}
+	}
+	edited, err := edit(dryRun)
+	return profileOf(edited), err
 }
 
 // applyProfile leaves as it is whatever the profile leaves empty.
