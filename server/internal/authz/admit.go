@@ -46,8 +46,9 @@ func (c *Caller) Admit(ctx context.Context, write *resource.Write) error {
 			}
 		}
 	}
-	// A reference to an owner that is gone gets the object deleted.
-	if !each(write.Next.GetMetadata().GetOwnerReferences(), write.Old.Meta().GetOwnerReferences(), equal) {
+	// An object goes with the last of its owners, so dropping one can delete it just as adding one can.
+	before, after := write.Old.Meta().GetOwnerReferences(), write.Next.GetMetadata().GetOwnerReferences()
+	if len(after) > 0 && (!each(after, before, equal) || !each(before, after, equal)) {
 		return c.Allow(schema.VerbDelete, write.Old)
 	}
 	return nil

@@ -37,6 +37,9 @@ type Caller struct {
 
 	supposed bool   // Rights come from [Directory.Suppose]
 	verb     string // of the request
+	// coveredAt is the version at which an impersonator was found to hold all that
+	// Rights do, if they had to. A write to any object may have changed that.
+	coveredAt int64
 }
 
 // CallerOf returns the caller of a request. It is nil for Garret's own work and for anonymous calls.
@@ -68,7 +71,8 @@ func (c *Caller) Unlimited() bool { return c.Administrator && !c.Scoped() }
 func (c *Caller) Stale(now time.Time) bool {
 	return c.Key.Superseded() || c.superseded.Load() || c.Real.superseded.Load() ||
 		!c.End.IsZero() && !now.Before(c.End) ||
-		c.supposed && c.era.since != c.Directory.version.Load()
+		c.supposed && c.era.since != c.Directory.version.Load() ||
+		c.coveredAt != 0 && c.coveredAt != c.Directory.engine.Store.Version()
 }
 
 // Follows reports whether a watch that began as an earlier caller can go on as

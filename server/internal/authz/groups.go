@@ -32,6 +32,12 @@ func IsDerived(group string) bool {
 	return strings.HasPrefix(group, userPrefix) || strings.HasPrefix(group, teamPrefix)
 }
 
+// namesSomebody reports whether a group is derived and has a name. One without
+// could be impersonated, and would match the field that an owner leaves empty.
+func namesSomebody(group string) bool {
+	return IsDerived(group) && group != userPrefix && group != teamPrefix
+}
+
 // isUniversal reports whether nothing has to be granted to hold a group.
 func isUniversal(group string) bool {
 	return group == everyUser || slices.Contains(authenticated, group)

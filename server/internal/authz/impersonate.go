@@ -49,6 +49,7 @@ func (c *Caller) Impersonate(user string, groups []string) (*Caller, error) {
 	if c.Administrator || c.impersonatesFreely(action) && !acting.Administrator && !acting.supposed {
 		return &acting, nil
 	}
+	acting.coveredAt = c.Directory.engine.Store.Version()
 	return &acting, c.Cover(acting.Rights, verbImpersonate)
 }
 

@@ -143,7 +143,7 @@ func (g *graph) complete(rights *Rights, groups []string) *Rights {
 		}
 		held[group] = struct{}{}
 		rights.Groups = append(rights.Groups, group)
-		if IsDerived(group) {
+		if namesSomebody(group) {
 			rights.handles = append(rights.handles, group)
 		}
 		if name, ok := strings.CutPrefix(group, teamPrefix); ok && isLive(g.team(name)) {
