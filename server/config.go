@@ -57,6 +57,8 @@ func (c Config) complete() (Config, error) {
 		return c, errors.New("--data-dir must name a folder")
 	case (c.TLSCertFile == "") != (c.TLSKeyFile == ""):
 		return c, errors.New("--tls-cert-file and --tls-key-file must be given together")
+	case len(c.EtcdEndpoints) == 0 && c.EtcdCAFile+c.EtcdCertFile+c.EtcdKeyFile != "":
+		return c, errors.New("the TLS files for etcd need --etcd-endpoints; the embedded etcd takes none")
 	case c.ExternalURL != "" && (err != nil || external.Hostname() == "" || c.ExternalURL != "https://"+external.Host):
 		return c, errors.New("--external-url must be https://HOST or https://HOST:PORT, with no path")
 	}

@@ -49,7 +49,7 @@ func (s *Store) get(ctx context.Context, key string) ([]byte, error) {
 	if err != nil || len(response.Kvs) == 0 {
 		return nil, s.explain(err)
 	}
-	return response.Kvs[0].Value, nil
+	return response.Kvs[0].GetValue(), nil
 }
 
 // putOnce stores a value unless the key has one, and returns the key's value.
@@ -108,7 +108,7 @@ func (s *Store) scan(ctx context.Context, prefix string, version int64, visit fu
 		if !page.More {
 			return revision + s.offset, nil
 		}
-		from = string(page.Kvs[len(page.Kvs)-1].Key) + "\x00"
+		from = string(page.Kvs[len(page.Kvs)-1].GetKey()) + "\x00"
 	}
 }
 

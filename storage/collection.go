@@ -120,9 +120,9 @@ func (c *Collection[T]) swap(ctx context.Context, key string, expected int64, op
 }
 
 func (c *Collection[T]) decode(stored *mvccpb.KeyValue) (*entry[T], error) {
-	key := string(stored.Key)
-	decoded := &entry[T]{key: key[len(c.prefix):], version: stored.ModRevision + c.store.offset, size: len(stored.Value)}
-	contents, err := c.store.keys.Unwrap(key, stored.Value)
+	key := string(stored.GetKey())
+	decoded := &entry[T]{key: key[len(c.prefix):], version: stored.GetModRevision() + c.store.offset, size: len(stored.GetValue())}
+	contents, err := c.store.keys.Unwrap(key, stored.GetValue())
 	if err == nil {
 		author := Author{UID: contents.AuthorUID, Scope: contents.AuthorScope}
 		decoded.value, err = c.layout.Decode(Record{Key: decoded.key, Version: decoded.version, Author: author, Data: contents.Data})
@@ -135,9 +135,9 @@ func (c *Collection[T]) decode(stored *mvccpb.KeyValue) (*entry[T], error) {
 
 // stepOf reads an event, but for the entry that it replaces.
 func (c *Collection[T]) stepOf(event *clientv3.Event) (next step[T], err error) {
-	next = step[T]{key: string(event.Kv.Key[len(c.prefix):]), version: event.Kv.ModRevision + c.store.offset}
-	if event.Type == mvccpb.Event_PUT {
-		next.after, err = c.decode(event.Kv)
+	next = step[T]{key: string(event.GetKv().GetKey()[len(c.prefix):]), version: event.GetKv().GetModRevision() + c.store.offset}
+	if event.GetType() == mvccpb.Event_PUT {
+		next.after, err = c.decode(event.GetKv())
 	}
 	return next, err
 }

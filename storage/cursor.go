@@ -126,15 +126,15 @@ func (c *Cursor[T]) collect(response *clientv3.WatchResponse, until int64) error
 		return source.store.explain(err)
 	}
 	for _, event := range response.Events {
-		if !bytes.HasPrefix(event.Kv.Key, []byte(source.prefix)) || event.Kv.ModRevision+source.store.offset > until {
+		if !bytes.HasPrefix(event.GetKv().GetKey(), []byte(source.prefix)) || event.GetKv().GetModRevision()+source.store.offset > until {
 			continue
 		}
 		done, err := source.stepOf(event)
 		if err == nil && !event.IsCreate() {
-			if event.PrevKv == nil { // compacted just before the event
+			if event.GetPrevKv() == nil { // compacted just before the event
 				return ErrExpired
 			}
-			done.before, err = source.decode(event.PrevKv)
+			done.before, err = source.decode(event.GetPrevKv())
 		}
 		if err != nil {
 			return err

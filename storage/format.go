@@ -105,7 +105,7 @@ func readKeyFile(path string) ([]byte, error) {
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("the encryption key file %s is missing; "+
-			"put it back, or say where it is with --encryption-key-file", path)
+			"a store opens only with the key that it was made with, and for a new one `openssl rand -base64 32` prints a key", path)
 	} else if err != nil {
 		return nil, fmt.Errorf("reading the encryption key file: %w", err)
 	}

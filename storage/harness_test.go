@@ -104,7 +104,7 @@ func (s *site) dump(t *testing.T) (values map[string]string, revision int64) {
 		response, err := client.Get(bounded(t), "", clientv3.WithPrefix())
 		check(t, err)
 		for _, stored := range response.Kvs {
-			values[string(stored.Key)] = string(stored.Value)
+			values[string(stored.GetKey())] = string(stored.GetValue())
 		}
 		revision = response.Header.GetRevision()
 	})

@@ -137,8 +137,8 @@ func (j *Journal) Scan(ctx context.Context, span Span) iter.Seq2[Batch, error] {
 }
 
 func (j *Journal) open(stored *mvccpb.KeyValue) (Batch, error) {
-	key := string(stored.Key)
-	contents, err := j.store.keys.Unwrap(key, stored.Value)
+	key := string(stored.GetKey())
+	contents, err := j.store.keys.Unwrap(key, stored.GetValue())
 	if err == nil {
 		contents.Data, err = s2.Decode(nil, contents.Data)
 	}
@@ -164,7 +164,7 @@ func (j *Journal) read(ctx context.Context, from, end string, options ...clientv
 				if !yield(stored, nil) {
 					return
 				}
-				next = string(stored.Key) + "\x00"
+				next = string(stored.GetKey()) + "\x00"
 			}
 			if !page.More {
 				return

@@ -56,7 +56,7 @@ func (j *Journal) firstSurplusKey(ctx context.Context) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		key := string(stored.Key)
+		key := string(stored.GetKey())
 		size, err := strconv.ParseInt(key[strings.LastIndexByte(key, '-')+1:], 16, 64)
 		if err != nil {
 			return "", fmt.Errorf("%s is not the key of a batch", key)

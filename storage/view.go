@@ -105,7 +105,7 @@ func (s *Store) load(ctx context.Context) error {
 		commits = append(commits, func() { commit(version) })
 	}
 	version, err := s.scan(ctx, objectsPrefix, 0, func(stored *mvccpb.KeyValue) error {
-		if owner := s.view.collectionOf(stored.Key); owner != nil {
+		if owner := s.view.collectionOf(stored.GetKey()); owner != nil {
 			return adders[owner](stored)
 		}
 		return nil
@@ -147,7 +147,7 @@ func (s *Store) applyChanges(ctx context.Context) error {
 		}
 		var commits []func()
 		for _, event := range response.Events {
-			if owner := s.view.collectionOf(event.Kv.Key); owner != nil {
+			if owner := s.view.collectionOf(event.GetKv().GetKey()); owner != nil {
 				commit, err := owner.prepare(event)
 				if err != nil {
 					return err
@@ -174,7 +174,7 @@ func (s *Store) reachedBy(response *clientv3.WatchResponse) int64 {
 	if len(response.Events) == 0 {
 		return 0
 	}
-	return response.Events[len(response.Events)-1].Kv.ModRevision + s.offset
+	return response.Events[len(response.Events)-1].GetKv().GetModRevision() + s.offset
 }
 
 // onStream chooses the gRPC stream of a watch, which the etcd client does by

@@ -74,8 +74,10 @@ func TestImpersonation(t *testing.T) {
 		},
 		"a wildcard cannot grant the verb": func(w *world) {
 			manager := w.user(userAdminRole)
-			w.try(edit{manager.path, "spec.clusterRoles", garrettest.RoleRefs(userAdminRole, impersonatorRole), manager.Client,
-				w.user(userAdminRole, impersonatorRole).Client, "the right to impersonate"})
+			w.try(edit{
+				manager.path, "spec.clusterRoles", garrettest.RoleRefs(userAdminRole, impersonatorRole), manager.Client,
+				w.user(userAdminRole, impersonatorRole).Client, "the right to impersonate",
+			})
 		},
 		"owning the user": func(w *world) {
 			owner := w.user()

@@ -115,7 +115,7 @@ func TestKeepalivePingsAreAccepted(t *testing.T) {
 	conn, err := tls.Dial("tcp", srv.Config.Listen, config)
 	must(t, err)
 	defer conn.Close()
-	client, err := new(http2.Transport).NewClientConn(conn)
+	client, err := new(http2.Transport).NewClientConn(conn) //nolint:staticcheck // its successor cannot ping
 	must(t, err)
 	for ping := range 10 {
 		if err := client.Ping(garrettest.Context(t)); err != nil {

@@ -45,24 +45,51 @@ func TestPatches(t *testing.T) {
 		patch patch
 		want  []string
 	}{
-		{"strategic adds to finalizers", patch{strategicPatch, `{"metadata":{"finalizers":["example.com/c","example.com/a"]}}`},
-			[]string{"metadata.finalizers", "[example.com/c example.com/a example.com/b]"}},
-		{"strategic takes from finalizers", patch{strategicPatch, `{"metadata":{"$deleteFromPrimitiveList/finalizers":["example.com/a"]}}`},
-			[]string{"metadata.finalizers", "[example.com/b]"}},
-		{"strategic orders finalizers", patch{strategicPatch, `{"metadata":{"$setElementOrder/finalizers":["example.com/b","example.com/a"]}}`},
-			[]string{"metadata.finalizers", "[example.com/b example.com/a]"}},
-		{"strategic merges owners by UID", patch{strategicPatch, `{"metadata":{"ownerReferences":[{"uid":"b","controller":true}]}}`},
-			[]string{"metadata.ownerReferences.0.name", "a", "metadata.ownerReferences.1.name", "b", "metadata.ownerReferences.1.controller", "true"}},
-		{"strategic deletes one owner", patch{strategicPatch, `{"metadata":{"ownerReferences":[{"uid":"a","$patch":"delete"}]}}`},
-			[]string{"metadata.ownerReferences.0.name", "b", "metadata.ownerReferences.1", ""}},
-		{"strategic replaces a map on request", patch{strategicPatch, `{"metadata":{"labels":{"$patch":"replace","b":"2"}}}`},
-			[]string{"metadata.labels", "map[b:2]", "metadata.generation", "1"}},
-		{"strategic replaces other lists", patch{strategicPatch, `{"spec":{"users":["cy"]}}`},
-			[]string{"spec.users", "[cy]", "metadata.generation", "2"}},
-		{"merge replaces every list", patch{mergePatch, `{"metadata":{"finalizers":["example.com/c"]},"spec":{"users":null}}`},
-			[]string{"metadata.finalizers", "[example.com/c]", "spec.users", ""}},
-		{"JSON moves and copies", patch{jsonPatch, `[{"op":"copy","from":"/spec/users","path":"/spec/groups"},{"op":"move","from":"/spec/users/0","path":"/spec/users/-"}]`},
-			[]string{"spec.groups", "[ada bo]", "spec.users", "[bo ada]"}},
+		{
+			"strategic adds to finalizers",
+			patch{strategicPatch, `{"metadata":{"finalizers":["example.com/c","example.com/a"]}}`},
+			[]string{"metadata.finalizers", "[example.com/c example.com/a example.com/b]"},
+		},
+		{
+			"strategic takes from finalizers",
+			patch{strategicPatch, `{"metadata":{"$deleteFromPrimitiveList/finalizers":["example.com/a"]}}`},
+			[]string{"metadata.finalizers", "[example.com/b]"},
+		},
+		{
+			"strategic orders finalizers",
+			patch{strategicPatch, `{"metadata":{"$setElementOrder/finalizers":["example.com/b","example.com/a"]}}`},
+			[]string{"metadata.finalizers", "[example.com/b example.com/a]"},
+		},
+		{
+			"strategic merges owners by UID",
+			patch{strategicPatch, `{"metadata":{"ownerReferences":[{"uid":"b","controller":true}]}}`},
+			[]string{"metadata.ownerReferences.0.name", "a", "metadata.ownerReferences.1.name", "b", "metadata.ownerReferences.1.controller", "true"},
+		},
+		{
+			"strategic deletes one owner",
+			patch{strategicPatch, `{"metadata":{"ownerReferences":[{"uid":"a","$patch":"delete"}]}}`},
+			[]string{"metadata.ownerReferences.0.name", "b", "metadata.ownerReferences.1", ""},
+		},
+		{
+			"strategic replaces a map on request",
+			patch{strategicPatch, `{"metadata":{"labels":{"$patch":"replace","b":"2"}}}`},
+			[]string{"metadata.labels", "map[b:2]", "metadata.generation", "1"},
+		},
+		{
+			"strategic replaces other lists",
+			patch{strategicPatch, `{"spec":{"users":["cy"]}}`},
+			[]string{"spec.users", "[cy]", "metadata.generation", "2"},
+		},
+		{
+			"merge replaces every list",
+			patch{mergePatch, `{"metadata":{"finalizers":["example.com/c"]},"spec":{"users":null}}`},
+			[]string{"metadata.finalizers", "[example.com/c]", "spec.users", ""},
+		},
+		{
+			"JSON moves and copies",
+			patch{jsonPatch, `[{"op":"copy","from":"/spec/users","path":"/spec/groups"},{"op":"move","from":"/spec/users/0","path":"/spec/users/-"}]`},
+			[]string{"spec.groups", "[ada bo]", "spec.users", "[bo ada]"},
+		},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			url := urlOf(create(t, admin, original))

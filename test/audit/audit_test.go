@@ -2,6 +2,7 @@
 package audit_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -67,7 +68,7 @@ func eventsIn(t *testing.T, path ...string) []object {
 		t.Fatal(err)
 	}
 	var found []object
-	for line := range strings.Lines(string(text[:strings.LastIndexByte(string(text), '\n')+1])) {
+	for line := range strings.Lines(string(text[:bytes.LastIndexByte(text, '\n')+1])) {
 		var event object
 		if err := json.Unmarshal([]byte(line), &event); err != nil {
 			t.Fatalf("a line of the file is not JSON: %v: %.200s", err, line)

@@ -89,7 +89,7 @@ func TestInvalidConfigIsRefusedWhole(t *testing.T) {
 		{"audit: {level: 5}", ".audit.level", "at most 4"},
 		{"audit: {level: -1}", ".audit.level", "at least 0"},
 		{"audit: {dataStoreTTL: 2000000000}", ".audit.dataStoreTTL", "at most"},
-		{"audit: {level: 2, levle: hush}", ".audit.levle", "no such setting"},
+		{"audit: {level: 2, volume: hush}", ".audit.volume", "no such setting"},
 		{"audit: {level: 2, level: 3}", ".audit.level", "twice"},
 		{"apps: {repositories: [{password:hush}]}", ".apps.repositories[0].password", "no such setting"},
 		{"apps: {repositories: [{url: 'https://me:hush@example.org'}]}", ".apps.repositories[0].url", "no credentials"},

@@ -14,7 +14,7 @@ func TestAccess(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.newTeam(t, "ops")
-	ines := s.newUser(t, "ines", "--team", "ops")
+	ines := s.newInes(t, "--team", "ops")
 	s.invite(t, "omar")
 
 	s.admin.garret(t, "access", "can-i", "get", "teams", "ops").succeeds(t, "yes: ", "loft-management-admin")
@@ -61,7 +61,7 @@ func (s *site) awaitEvents(t *testing.T, query string, names ...string) {
 func TestAudit(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	ines := s.As(s.newUser(t, "ines").sessionKey(t))
+	ines := s.As(s.newInes(t).sessionKey(t))
 	for _, name := range []string{"a", "b", "c"} {
 		s.newTeam(t, name)
 	}

@@ -167,9 +167,10 @@ func (s *site) invite(t *testing.T, name string, flags ...string) (link string) 
 	return s.admin.garret(t, append([]string{"user", "invite", name}, flags...)...).word(t)
 }
 
-// newUser returns the shell of someone who has redeemed an invitation.
-func (s *site) newUser(t *testing.T, name string, flags ...string) shell {
+// newInes returns the shell of the user ines, who has redeemed an invitation.
+func (s *site) newInes(t *testing.T, flags ...string) shell {
 	t.Helper()
+	const name = "ines"
 	user := newShell(t)
 	user.piping(password).garret(t, "login", s.invite(t, name, flags...), "--password-stdin").succeeds(t)
 	return user

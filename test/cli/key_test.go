@@ -42,7 +42,7 @@ func TestKeysOfOthers(t *testing.T) {
 	t.Parallel()
 	s, pipeline := newSite(t), newShell(t)
 	s.newTeam(t, "ops")
-	ines := s.newUser(t, "ines")
+	ines := s.newInes(t)
 	hers := s.admin.garret(t, "key", "create", "hers", "--user", "ines", "-o", "json").object(t).Text("spec.key")
 	theirs := s.admin.garret(t, "key", "create", "theirs", "--team", "ops").word(t)
 	s.admin.garret(t, "key", "create", "theirs").fails(t, "already exists", "Choose another")

@@ -38,7 +38,7 @@ func TestInviteAlsoResets(t *testing.T) {
 	s.admin.garret(t, "user", "invite", "ines", "--team", "opps").fails(t, `"opps" not found`)
 	s.Admin().Get(t, "users/ines").Want(t, http.StatusNotFound)
 
-	ines := s.newUser(t, "ines", "--team", "ops", "--email", "ines@example.org")
+	ines := s.newInes(t, "--team", "ops", "--email", "ines@example.org")
 	s.Admin().Get(t, "users/ines").Want(t, http.StatusOK, "ines@example.org")
 	link := s.admin.garret(t, "user", "invite", "ines", "--team", "ops", "--email", "ines@example.com").succeeds(t, "exists").word(t)
 	s.Admin().Get(t, "users/ines").Want(t, http.StatusOK, "ines@example.com")
@@ -52,7 +52,7 @@ func TestInviteAlsoResets(t *testing.T) {
 func TestPasswordAsPeopleSaveIt(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	s.newUser(t, "ines")
+	s.newInes(t)
 	for name, tc := range map[string]struct{ stdin, refusal string }{
 		"with a line ending": {password + "\n", ""},
 		"from Windows":       {"\ufeff" + password + "\r\n", ""},
@@ -76,7 +76,7 @@ func TestPasswordAsPeopleSaveIt(t *testing.T) {
 func TestSessionsEnd(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	ines := s.newUser(t, "ines")
+	ines := s.newInes(t)
 	first := ines.sessionKey(t)
 	s.As(first).Get(t, "users/ines").Want(t, http.StatusOK)
 
@@ -101,7 +101,7 @@ func TestLogoutSparesOtherKeys(t *testing.T) {
 func TestLogoutForgetsWhenTheServerIsDown(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	ines := s.newUser(t, "ines")
+	ines := s.newInes(t)
 	s.Stop(t)
 	ines.garret(t, "logout").fails(t, "may still work", "garret key revoke")
 	if path := ines.session(t); path != "" {

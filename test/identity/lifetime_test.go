@@ -124,14 +124,14 @@ func TestUsesAreStoredInBatches(t *testing.T) {
 	path, bearer := s.issue(t, s.admin, object{"ttl": 3600, "ttlAfterLastActivity": true})
 	s.Restart(t) // which stores all that is pending
 
-	before := read(t, etcd).Header.Revision
+	before := read(t, etcd).Header.GetRevision()
 	for range 60 {
 		s.Clock.Step(time.Second)
 		bearer.Get(t, "teams").Want(t, http.StatusOK)
 		bearer.Through(t, garrettest.GRPC).Get(t, "users/admin").Want(t, http.StatusOK)
 	}
 	if written := read(t, etcd, clientv3.WithMinModRev(before+1)).Kvs; len(written) > 0 {
-		t.Fatalf("reads have written %s", written[0].Key)
+		t.Fatalf("reads have written %s", written[0].GetKey())
 	}
 	used := s.Clock.Now()
 	s.Clock.Step(time.Second)

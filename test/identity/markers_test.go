@@ -74,10 +74,7 @@ func (l *leaks) accepted(t *testing.T, answer *response) object {
 	return answer.Object(t)
 }
 
-func (l *leaks) shown(secret string) string {
-	l.secrets = append(l.secrets, secret)
-	return secret
-}
+func (l *leaks) shown(secret string) { l.secrets = append(l.secrets, secret) }
 
 // carrier is a manifest with the marker in one field, and a value that makes it invalid.
 type carrier struct {

@@ -114,12 +114,12 @@ func rewind(t *testing.T, etcd *garrettest.Etcd, revision int64) {
 	var steps []clientv3.Op
 	then := map[string]bool{}
 	for _, stored := range read(t, etcd, clientv3.WithRev(revision)).Kvs {
-		then[string(stored.Key)] = true
-		steps = append(steps, clientv3.OpPut(string(stored.Key), string(stored.Value)))
+		then[string(stored.GetKey())] = true
+		steps = append(steps, clientv3.OpPut(string(stored.GetKey()), string(stored.GetValue())))
 	}
 	for _, stored := range read(t, etcd).Kvs {
-		if !then[string(stored.Key)] {
-			steps = append(steps, clientv3.OpDelete(string(stored.Key)))
+		if !then[string(stored.GetKey())] {
+			steps = append(steps, clientv3.OpDelete(string(stored.GetKey())))
 		}
 	}
 	if _, err := etcd.Client.Txn(t.Context()).Then(steps...).Commit(); err != nil {
@@ -136,9 +136,9 @@ func TestDeletionCutAtEachWrite(t *testing.T) {
 			srv := garrettest.Start(t, garrettest.WithEtcd(etcd), garrettest.WithFakeClock())
 			admin := srv.Admin()
 			e := settle(t, admin, kind)
-			first := read(t, etcd).Header.Revision + 1
+			first := read(t, etcd).Header.GetRevision() + 1
 			admin.Delete(t, e.principal.Path()).Want(t, http.StatusOK)
-			last, halfDone := read(t, etcd).Header.Revision, 0
+			last, halfDone := read(t, etcd).Header.GetRevision(), 0
 			for revision := first; revision <= last; revision++ {
 				srv.Stop(t)
 				rewind(t, etcd, revision)

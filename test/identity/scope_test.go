@@ -44,8 +44,7 @@ func scopeFields(t *testing.T, s site) {
 			answers[probe] = bearer.Get(t, path)
 		}
 		for probe, answer := range answers {
-			// A list may be filtered down to nothing, and need not be refused.
-			withheld := answer.Code == http.StatusForbidden || probe == "list" && len(answer.Object(t).Names()) == 0
+			withheld := answer.Code == http.StatusForbidden
 			if want := slices.Contains(strings.Fields(tc.want), probe); want && answer.Code != http.StatusOK || want == withheld {
 				t.Errorf("the rule %v should admit only %q, and %s gets %d %.200s", tc.rule, tc.want, probe, answer.Code, answer.Body)
 			}

@@ -104,6 +104,10 @@ func TestFailedStartNamesTheCause(t *testing.T) {
 	must(t, err)
 	defer taken.Close()
 	absent, junk := filepath.Join(t.TempDir(), "absent"), garrettest.WriteFile(t, "junk", "junk")
+	cut := garrettest.Serve(t)
+	stop(t, cut)
+	database := filepath.Join(cut.DataDir, "etcd", "member", "snap", "db")
+	must(t, os.Truncate(database, 20_000))
 
 	for name, tc := range map[string]struct{ flags, want []string }{
 		"folder in use":       {[]string{"--data-dir", running.DataDir}, []string{running.DataDir, "in use"}},
@@ -112,6 +116,8 @@ func TestFailedStartNamesTheCause(t *testing.T) {
 		"no key file":         {[]string{"--encryption-key-file", absent}, []string{absent, "missing"}},
 		"malformed key":       {[]string{"--encryption-key-file", junk}, []string{junk, "32 bytes"}},
 		"no certificate":      {[]string{"--tls-cert-file", absent, "--tls-key-file", junk}, []string{absent}},
+		"etcd TLS, no etcd":   {[]string{"--etcd-ca-file", junk}, []string{"--etcd-endpoints"}},
+		"database cut short":  {[]string{"--data-dir", cut.DataDir}, []string{database, "damaged"}},
 		"certificate, no key": {[]string{"--tls-cert-file", junk}, []string{"--tls-key-file"}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -49,7 +49,7 @@ func TooLarge(format string, args ...any) error {
 
 // Undecodable reports an error of package kubejson in some part of a request.
 func Undecodable(what string, err error) error {
-	if errors.Is(err, kubejson.ErrTooLarge) {
+	if errors.Is(err, kubejson.ErrTooLarge) || errors.Is(err, kubejson.ErrTooMany) {
 		return TooLarge("%s: %v", what, err)
 	}
 	return BadRequest("%s cannot be read: %v", what, err)

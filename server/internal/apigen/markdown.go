@@ -43,11 +43,11 @@ func (p *page) table(headings []string, rows [][]string) {
 var cellEscaper = strings.NewReplacer("|", `\|`, "\n", "<br>")
 
 func tableRow(cells []string) string {
-	row := "|"
-	for _, cell := range cells {
-		row += " " + cellEscaper.Replace(cell) + " |"
+	escaped := make([]string, len(cells))
+	for i, cell := range cells {
+		escaped[i] = cellEscaper.Replace(cell)
 	}
-	return row
+	return "| " + strings.Join(escaped, " | ") + " |"
 }
 
 // comment keeps angle brackets outside code from being taken for HTML.

@@ -19,7 +19,7 @@ import (
 	"github.com/garret-io/garret/server/internal/schema"
 )
 
-// ErrPanic, wrapped in the error that ends a record, gives its event the stage Panic.
+// ErrPanic gives an event the stage Panic, if the error that ends its record wraps it.
 var ErrPanic = errors.New("panic")
 
 // Target is the API that a request goes to.

@@ -15,6 +15,27 @@ import (
 	"github.com/garret-io/garret/server/internal/schema"
 )
 
+// Complete implements [resource.Access]: it gives an object its owner.
+func (c *Caller) Complete(write *resource.Write) {
+	owner, _ := sharingOf(write.Next)
+	if write.Old == nil {
+		if owner == nil {
+			setOwner(write.Next, &commonv1.UserOrTeam{User: c.User.GetMetadata().GetName(), Team: c.Team.GetMetadata().GetName()})
+		}
+		return
+	}
+	// A patch that names a team is merged with an owner who is a user, or the other way round.
+	switch old, _ := sharingOf(write.Old.Message); {
+	case owner == nil:
+		setOwner(write.Next, proto.CloneOf(old))
+	case owner.GetUser() == "" || owner.GetTeam() == "":
+	case owner.GetUser() == old.GetUser():
+		owner.User = ""
+	case owner.GetTeam() == old.GetTeam():
+		owner.Team = ""
+	}
+}
+
 // Admit implements [resource.Access], with the rules that hold for every kind.
 func (c *Caller) Admit(ctx context.Context, write *resource.Write) error {
 	if write.Next == nil {
@@ -26,15 +47,10 @@ func (c *Caller) Admit(ctx context.Context, write *resource.Write) error {
 	c.warnOfDeparted(ctx, write)
 	owner, rules := sharingOf(write.Next)
 	if write.Old == nil { // its creator could own it, and so may share it in any way
-		if owner == nil {
-			setOwner(write.Next, c.asOwner())
-		}
 		return c.Require(ActionOn(schema.VerbCreate, write.Kind, write.Next.GetMetadata()), nil)
 	}
 	oldOwner, oldRules := sharingOf(write.Old.Message)
-	if owner == nil {
-		setOwner(write.Next, proto.CloneOf(oldOwner))
-	} else if groupOf(owner) != groupOf(oldOwner) {
+	if groupOf(owner) != groupOf(oldOwner) {
 		if err := c.mayShare(ownership, write.Old, "spec.owner"); err != nil {
 			return err
 		}
@@ -82,10 +98,6 @@ func (c *Caller) mayShare(rule *commonv1.Access, object *resource.Object, throug
 func accessWithin(inner, outer *commonv1.Access) bool {
 	return len(added(outer.GetVerbs(), inner.GetVerbs()))+len(added(outer.GetSubresources(), inner.GetSubresources())) == 0 &&
 		len(added(outer.GetUsers(), inner.GetUsers()))+len(added(outer.GetTeams(), inner.GetTeams())) == 0
-}
-
-func (c *Caller) asOwner() *commonv1.UserOrTeam {
-	return &commonv1.UserOrTeam{User: c.User.GetMetadata().GetName(), Team: c.Team.GetMetadata().GetName()}
 }
 
 func setOwner(object schema.Object, owner *commonv1.UserOrTeam) {

@@ -115,9 +115,11 @@ func (c *Caller) mayLearnOfAbsence(action schema.Action, object *resource.Object
 }
 
 func (c *Caller) keyAdmits(action schema.Action) bool {
-	scope := c.KeySpec().GetScope()
-	if c.KeySpec().GetType() != KeyTypeReset && action.Name == "" && (action.Verb == schema.VerbDeleteCollection || c.Directory.isFiltered(action)) {
-		return touchesScope(scope, action) // the engine then asks about each object
+	if action.Name == "" && c.KeySpec().GetType() != KeyTypeReset {
+		kind := c.Directory.engine.Kind(action.GroupResource())
+		if kind != nil && (action.Verb == schema.VerbDeleteCollection || c.Directory.isFiltered(action)) {
+			return touchesScope(c.KeySpec().GetScope(), action, kind.GetNamespaced()) // the engine then asks about each object
+		}
 	}
 	return c.keyCovers(action)
 }

@@ -24,10 +24,10 @@ func inScope(scope *v1.AccessKeyScope, action schema.Action) bool {
 }
 
 // touchesScope reports whether a scope covers any of the objects that an action on a collection may reach.
-func touchesScope(scope *v1.AccessKeyScope, action schema.Action) bool {
+func touchesScope(scope *v1.AccessKeyScope, action schema.Action, namespaced bool) bool {
 	return inScope(scope, action) || slices.ContainsFunc(scope.GetRules(), func(rule *v1.AccessKeyScopeRule) bool {
 		some := action
-		if action.Namespace == "" && len(rule.GetNamespaces()) > 0 {
+		if namespaced && action.Namespace == "" && len(rule.GetNamespaces()) > 0 {
 			some.Namespace = rule.GetNamespaces()[0]
 		}
 		return admitsManagement(rule) && (some.Passes(rule) || slices.ContainsFunc(rule.GetResources(), func(picked *commonv1.GroupResources) bool {

@@ -94,7 +94,7 @@ func TestAScopeTouchesEachCollectionThatItCoversPartOf(t *testing.T) {
 		scope, action := d.scope(), d.action()
 		collection := action
 		collection.Name, collection.Namespace = "", d.one("", action.Namespace)
-		if inScope(scope, action) && !touchesScope(scope, collection) {
+		if inScope(scope, action) && !touchesScope(scope, collection, action.Namespace != "") {
 			t.Fatalf("%v covers %+v, but refuses %+v", scope, action, collection)
 		}
 	}

@@ -36,7 +36,7 @@ func (c *Caller) sightWith(rights *Rights, kind *resource.Kind) *sight {
 }
 
 func (s *sight) Clearance(object *resource.Object) resource.Clearance {
-	if !s.whole && !(s.caller.keyCovers(ActionOn(s.verb, s.kind, object.Meta())) && (s.readsAll || s.holds(schema.VerbGet, object))) {
+	if !s.whole && (!s.caller.keyCovers(ActionOn(s.verb, s.kind, object.Meta())) || !s.readsAll && !s.holds(schema.VerbGet, object)) {
 		return resource.Hidden
 	}
 	if schema.Secrecy(s.kind.Descriptor) < commonv1.Secrecy_SECRECY_EDITORS {

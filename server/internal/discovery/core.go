@@ -37,7 +37,7 @@ func (r router) serveCore() {
 // place of the one that names the object.
 func serveNamespace(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", runtime.ContentTypeJSON)
-	_ = json.NewEncoder(w).Encode(metav1.PartialObjectMetadata{ // fails only if the client has left
+	_ = json.NewEncoder(w).Encode(metav1.PartialObjectMetadata{ //nolint:errchkjson // fails only if the client has left
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"},
 		ObjectMeta: metav1.ObjectMeta{Name: path.Base(r.URL.Path)},
 	})

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
@@ -50,7 +51,7 @@ func (b body) Decode(into any) error {
 	if !whole {
 		pointer := reflect.ValueOf(into).Elem()
 		pointer.Set(reflect.New(pointer.Type().Elem()))
-		message, _ = pointer.Interface().(proto.Message)
+		message, _ = reflect.TypeAssert[proto.Message](pointer)
 	}
 	b.unreadable = b.decode(message)
 	return b.unreadable
@@ -125,7 +126,7 @@ func (e *exchange) unmarshal(data []byte, into proto.Message) (err error) {
 	if err != nil {
 		return apierror.Undecodable("the body", err)
 	}
-	e.call.Strays = append(repeated, strays...)
+	e.call.Strays = slices.Concat(repeated, strays)
 	return nil
 }
 

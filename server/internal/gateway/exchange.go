@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 	"google.golang.org/grpc/status"
@@ -44,10 +45,26 @@ func (g *gateway) newExchange(w http.ResponseWriter, r *http.Request) *exchange 
 func (e *exchange) serve(mux *runtime.ServeMux, target schema.Target) {
 	e.target = target
 	e.request.URL.Path = strings.TrimSuffix(e.request.URL.Path, "/")
+	if e.request.Method == http.MethodHead { // net/http drops the body
+		e.request.Method = http.MethodGet
+	}
+	watch := routeWatch(e.request, target)
 	var err error
-	if e.form, err = negotiate(e.request, routeWatch(e.request, target)); err != nil {
+	if e.form, err = negotiate(e.request, watch); err != nil {
 		e.fail(err)
 		return
+	}
+	if text := e.request.URL.Query().Get("timeout"); text != "" && !watch {
+		timeout, err := time.ParseDuration(text)
+		if err != nil {
+			e.fail(apierror.BadRequest("timeout must be a duration, such as 30s"))
+			return
+		}
+		if timeout > 0 {
+			ctx, cancel := context.WithTimeout(e.request.Context(), timeout)
+			defer cancel()
+			e.request = e.request.WithContext(ctx)
+		}
 	}
 	e.request.Header.Del("Te") // or grpc-gateway would add trailers
 	routed := e.request.WithContext(context.WithValue(e.request.Context(), exchangeKey{}, e))

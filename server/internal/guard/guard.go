@@ -71,7 +71,7 @@ func New(config Config) *Guard {
 			Name: "garret_open_streams", Help: "Open watches and other streams.",
 		}, []string{"method"}),
 	}
-	guard.serving, guard.Drain = context.WithCancel(context.Background())
+	guard.serving, guard.Drain = context.WithCancel(context.Background()) //nolint:gosec // the server calls Drain
 	for _, method := range config.Methods {
 		guard.methods[method.FullName] = method
 	}

@@ -22,7 +22,7 @@ const adminUser, adminTeam, adminRole = "admin", "loft-admins", "loft-management
 // CheckSecret says why a text cannot be a key's secret, without quoting it.
 func CheckSecret(secret string) error {
 	if !isFitSecret(secret) {
-		return errors.New("a key " + secretRule)
+		return errors.New("a key " + fitness)
 	}
 	return nil
 }

@@ -32,7 +32,7 @@ func validateKey(key *v1.OwnedAccessKey) (faults field.ErrorList) {
 		faults = append(faults, field.Forbidden(specPath.Child("team"), "a key belongs to a user or to a team, not to both"))
 	}
 	if secret := spec.GetKey(); secret != "" && !isFitSecret(secret) {
-		faults = append(faults, field.Invalid(specPath.Child("key"), field.OmitValueType{}, secretRule+"; leave it out to have one made"))
+		faults = append(faults, field.Invalid(specPath.Child("key"), field.OmitValueType{}, fitness+"; leave it out to have one made"))
 	}
 	if proto.Size(spec.GetScope()) > maxScopeBytes {
 		faults = append(faults, field.TooLong(specPath.Child("scope"), "", maxScopeBytes))
@@ -51,7 +51,7 @@ func validateKey(key *v1.OwnedAccessKey) (faults field.ErrorList) {
 	return faults
 }
 
-const secretRule = "must have 32 to 512 printable ASCII characters, and no space"
+const fitness = "must have 32 to 512 printable ASCII characters, and no space"
 
 func isFitSecret(secret string) bool {
 	return len(strings.TrimPrefix(secret, "sha256~")) >= minSecret && len(secret) <= maxSecret &&
@@ -148,8 +148,10 @@ func (f *Feature) amendKey(caller *authz.Caller, old, next *v1.OwnedAccessKey, w
 		value *string
 		was   string
 	}{
-		{"key", &after.Key, before.GetKey()}, {"type", &after.Type, before.GetType()},
-		{"user", &after.User, before.GetUser()}, {"team", &after.Team, before.GetTeam()},
+		{"key", &after.Key, before.GetKey()},
+		{"type", &after.Type, before.GetType()},
+		{"user", &after.User, before.GetUser()},
+		{"team", &after.Team, before.GetTeam()},
 	} {
 		if *fixed.value = cmp.Or(*fixed.value, fixed.was); *fixed.value != fixed.was {
 			faults = append(faults, field.Forbidden(specPath.Child(fixed.name), "cannot be changed; make a new key"))

@@ -21,7 +21,7 @@ var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // Marshal returns the JSON form of m, in a slice no larger than it needs to be.
 func Marshal(m proto.Message) []byte {
-	buffer := buffers.Get().(*[]byte)
+	buffer, _ := buffers.Get().(*[]byte)
 	defer buffers.Put(buffer)
 	*buffer = Append((*buffer)[:0], m)
 	return bytes.Clone(*buffer)

@@ -53,7 +53,7 @@ var largeParse sync.Mutex
 func eachDocument(data []byte, visit func(json []byte) error) (strays []string, err error) {
 	// The YAML parser refuses some JSON, such as an escaped surrogate pair.
 	switch clean, strays, err := Check(data); {
-	case errors.Is(err, ErrTooLarge), errors.Is(err, errTooDeep):
+	case errors.Is(err, ErrTooLarge), errors.Is(err, ErrTooMany), errors.Is(err, errTooDeep):
 		return nil, err
 	case err == nil && string(bytes.TrimSpace(clean)) != "null":
 		return strays, visit(clean)

@@ -7,8 +7,8 @@
 //
 // Decoding is as lenient as kube-apiserver. Unknown and repeated fields come
 // back as "strays", worded for a Warning header, and the caller decides whether
-// they matter. Input is bounded by [MaxBytes] and [MaxDepth], and is never
-// changed. Errors and strays name fields and positions but quote no value,
+// they matter. Input is bounded by [MaxBytes], [MaxValues] and
+// [MaxDepth], and is never changed. Errors and strays name fields and positions but quote no value,
 // apiVersion and kind aside, so they are safe to show and to log.
 package kubejson
 
@@ -19,10 +19,15 @@ const (
 	MaxBytes = 3 << 20
 	// MaxDepth is how many objects and lists may lie within each other.
 	MaxDepth = 100
+	// MaxValues is how many values a document may hold. Decoded, each takes far more than its few bytes.
+	MaxValues = 100_000
 )
 
 // ErrTooLarge reports input over [MaxBytes], or YAML that expands past it.
 var ErrTooLarge = fmt.Errorf("the document, with any YAML aliases expanded, is larger than %d MiB", MaxBytes>>20)
+
+// ErrTooMany reports input with more than [MaxValues].
+var ErrTooMany = fmt.Errorf("the document holds more than %d values", MaxValues)
 
 var errTooDeep = fmt.Errorf("the document is nested more than %d levels deep", MaxDepth)
 

@@ -21,6 +21,7 @@ type reader struct {
 	data   []byte
 	source bytes.Buffer // which jsontext reads in place
 	tokens jsontext.Decoder
+	values int // members and items so far
 }
 
 var readers = sync.Pool{New: func() any { return new(reader) }}
@@ -33,9 +34,9 @@ func read(data []byte, walk func(*reader) error) (strays []string, err error) {
 	if bytes.HasPrefix(data, []byte("\xff\xfe")) || bytes.HasPrefix(data, []byte("\xfe\xff")) {
 		return nil, errors.New("invalid JSON: the document is UTF-16; save it as UTF-8")
 	}
-	r := readers.Get().(*reader)
+	r, _ := readers.Get().(*reader)
 	defer readers.Put(r)
-	r.trail = trail{steps: r.steps[:0]}
+	r.trail, r.values = trail{steps: r.steps[:0]}, 0
 	r.data = withoutByteOrderMark(data)
 	r.source = *bytes.NewBuffer(r.data)
 	r.tokens.Reset(&r.source, lenient...)
@@ -128,6 +129,9 @@ func (r *reader) members(visit func(name []byte) error) error {
 		if err != nil {
 			return err
 		}
+		if r.values++; r.values > MaxValues {
+			return ErrTooMany
+		}
 		r.enterMember(name)
 		if err := visit(name); err != nil {
 			return err
@@ -146,6 +150,9 @@ func (r *reader) items(visit func() error) error {
 		return err
 	}
 	for i := 0; r.peek() != ']'; i++ {
+		if r.values++; r.values > MaxValues {
+			return ErrTooMany
+		}
 		r.enterItem(i)
 		if err := visit(); err != nil {
 			return err

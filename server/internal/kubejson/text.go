@@ -22,7 +22,8 @@ func AppendString(dst []byte, s string) []byte {
 	dst = append(dst, '"')
 	copied := 0
 	for i := 0; i < len(s); {
-		escape, size := "", 1
+		var escape string
+		size := 1
 		if c := s[i]; c < utf8.RuneSelf {
 			escape = escapes[c]
 		} else {

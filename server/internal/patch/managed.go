@@ -3,6 +3,7 @@ package patch
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 	"sync"
 
@@ -22,7 +23,8 @@ import (
 
 // Apply merges a manifest into an object's JSON, which is nil if there is no
 // object yet. The result's managed fields are complete.
-func (p *Patch) Apply(live []byte, manager string, force bool) (schema.Object, error) {
+func (p *Patch) Apply(live []byte, manager string, force bool) (_ schema.Object, err error) {
+	defer p.survive(&err)
 	// The library would find these faults too, but quote the values.
 	result := fresh(p.blank)
 	if unknown, err := kubejson.Unmarshal(p.data, result); err != nil {
@@ -41,6 +43,7 @@ func (p *Patch) Apply(live []byte, manager string, force bool) (schema.Object, e
 	if err != nil {
 		return nil, err
 	}
+	assumeZeros(current.Object, manifest.Object)
 	merged, err := fields.Apply(current, manifest, manager, force)
 	if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok {
 		return nil, refusal
@@ -48,6 +51,31 @@ func (p *Patch) Apply(live []byte, manager string, force bool) (schema.Object, e
 		return nil, p.malformed(err)
 	}
 	return result, tighten(merged, result)
+}
+
+// assumeZeros gives an object the zero values that a manifest spells out. They
+// are not stored, so the library would take them for changes, and find
+// conflicts between managers who agree.
+func assumeZeros(current, manifest map[string]any) {
+	for name, wanted := range manifest {
+		present, ok := current[name]
+		switch wanted := wanted.(type) {
+		case map[string]any:
+			if below, isObject := present.(map[string]any); isObject {
+				assumeZeros(below, wanted)
+			} else if !ok && len(wanted) == 0 {
+				current[name] = map[string]any{}
+			}
+		case []any:
+			if !ok && len(wanted) == 0 {
+				current[name] = wanted
+			}
+		case string, bool, int64:
+			if !ok && reflect.ValueOf(wanted).IsZero() {
+				current[name] = wanted
+			}
+		}
+	}
 }
 
 // Track gives a manager the fields in which next differs from an object's JSON,

@@ -6,6 +6,7 @@
 package patch
 
 import (
+	"bytes"
 	"errors"
 	"mime"
 	"net/http"
@@ -22,7 +23,11 @@ import (
 	"github.com/garret-io/garret/server/internal/schema"
 )
 
-const maxOperations = 10_000
+const (
+	maxOperations = 10_000
+	// Each operation may copy a list or an object, so their number times the values is bounded too.
+	maxWork = 20_000_000
+)
 
 // Patch is a well-formed patch.
 type Patch struct {
@@ -59,24 +64,13 @@ func Parse(blank schema.Object, contentType string, data []byte) (*Patch, error)
 // Edit returns what a patch other than an apply makes of an object's JSON, and
 // the fields of the result that the kind does not have.
 func (p *Patch) Edit(name string, live []byte) (schema.Object, []string, error) {
-	var edited []byte
-	var err error
-	switch p.Type {
-	case types.JSONPatchType:
-		edited, err = p.operate(name, live)
-	case types.StrategicMergePatchType:
-		edited, err = p.mergeStrategically(live)
-	default:
-		if edited, err = jsonpatch.MergePatch(live, p.data); err != nil {
-			err = p.malformed(err)
-		}
-	}
+	edited, err := p.edit(name, live)
 	if err != nil {
 		return nil, nil, err
 	}
 	result := fresh(p.blank)
 	strays, err := kubejson.Unmarshal(edited, result)
-	if wrong, ok := errors.AsType[*kubejson.FieldError](err); ok {
+	if wrong, ok := errors.AsType[*kubejson.FieldError](err); ok && wrong.Path != "" {
 		return nil, nil, p.invalid(name, field.NewPath(wrong.Path), "must be "+wrong.Want)
 	} else if err != nil {
 		return nil, nil, apierror.Undecodable("the patched object", err)
@@ -84,13 +78,35 @@ func (p *Patch) Edit(name string, live []byte) (schema.Object, []string, error) 
 	return result, strays, nil
 }
 
+func (p *Patch) edit(name string, live []byte) (edited []byte, err error) {
+	defer p.survive(&err)
+	switch p.Type {
+	case types.JSONPatchType:
+		return p.operate(name, live)
+	case types.StrategicMergePatchType:
+		return p.mergeStrategically(live)
+	}
+	if edited, err = jsonpatch.MergePatch(live, p.data); err != nil {
+		return nil, p.malformed(err)
+	}
+	return edited, nil
+}
+
+// survive is deferred around the libraries, which panic on some odd patches, such as a list as a merge key.
+func (p *Patch) survive(err *error) {
+	if recover() != nil {
+		*err = p.malformed(errors.New("it has a value of the wrong type"))
+	}
+}
+
 func (p *Patch) operate(name string, live []byte) ([]byte, error) {
 	operations, err := jsonpatch.DecodePatch(p.data)
 	if err != nil {
 		return nil, p.malformed(err)
 	}
-	if len(operations) > maxOperations {
-		return nil, apierror.TooLarge("a JSON patch may have %d operations, and this one has %d", maxOperations, len(operations))
+	values := min(1+bytes.Count(live, []byte(","))+bytes.Count(p.data, []byte(",")), 2*kubejson.MaxValues)
+	if allowed := min(maxOperations, maxWork/values); len(operations) > allowed {
+		return nil, apierror.TooLarge("a JSON patch of this object may have %d operations, and this one has %d", allowed, len(operations))
 	}
 	options := jsonpatch.NewApplyOptions()
 	options.AccumulatedCopySizeLimit = kubejson.MaxBytes

@@ -14,6 +14,8 @@ import (
 type Access interface {
 	// Allow refuses a verb on an object, unless the caller holds it.
 	Allow(verb string, object *Object) error
+	// Complete fills in what depends on the caller, before the object is validated.
+	Complete(write *Write)
 	// Admit has the last word on what a write changes.
 	Admit(ctx context.Context, write *Write) error
 	// Author is recorded with the caller's changes.
@@ -84,6 +86,7 @@ func AccessOf(ctx context.Context) (Access, error) {
 type serverAccess struct{}
 
 func (serverAccess) Allow(string, *Object) error         { return nil }
+func (serverAccess) Complete(*Write)                     {}
 func (serverAccess) Admit(context.Context, *Write) error { return nil }
 func (serverAccess) Author() storage.Author              { return storage.Author{} }
 func (serverAccess) Sight(*Kind) Sight                   { return serverAccess{} }

@@ -45,6 +45,7 @@ func (a *attempt) prepare() error {
 		}
 	}
 	a.forgetWriteOnly(meta)
+	a.access.Complete(&a.Write)
 	a.Kind.rules.Default(a.Old.messageOrNil(), a.Next)
 
 	faults := slices.Concat(a.validateMeta(meta), validate.Object(a.Next))
@@ -92,11 +93,12 @@ func (k *Kind) checkUnchanged(object *Object, uid, version string) error {
 
 func (a *attempt) validateMeta(meta *commonv1.ObjectMeta) field.ErrorList {
 	path := field.NewPath("metadata")
-	if count := len(meta.GetFinalizers()); count > patch.MaxMerged {
-		return field.ErrorList{field.TooMany(path.Child("finalizers"), count, patch.MaxMerged)}
-	}
-	if count := len(meta.GetOwnerReferences()); count > patch.MaxMerged {
-		return field.ErrorList{field.TooMany(path.Child("ownerReferences"), count, patch.MaxMerged)}
+	for name, count := range map[string]int{
+		"finalizers": len(meta.GetFinalizers()), "ownerReferences": len(meta.GetOwnerReferences()), "managedFields": len(meta.GetManagedFields()),
+	} {
+		if count > patch.MaxMerged {
+			return field.ErrorList{field.TooMany(path.Child(name), count, patch.MaxMerged)}
+		}
 	}
 	kube := metav1.ObjectMeta{
 		Name: meta.GetName(), GenerateName: meta.GetGenerateName(), Namespace: meta.GetNamespace(),

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/proto"
@@ -30,24 +31,27 @@ func Element(field protoreflect.FieldDescriptor) protoreflect.FieldDescriptor {
 // Secrecy returns the strictest secrecy of any field within a message.
 func Secrecy(message protoreflect.MessageDescriptor) commonv1.Secrecy { return secrecy(message) }
 
-var secrecy = Memoize(func(root protoreflect.MessageDescriptor) commonv1.Secrecy {
-	var strictest commonv1.Secrecy
-	seen := map[protoreflect.FullName]bool{}
-	var visit func(protoreflect.MessageDescriptor)
-	visit = func(message protoreflect.MessageDescriptor) {
-		if message == nil || seen[message.FullName()] {
-			return
-		}
-		seen[message.FullName()] = true
-		for i := range message.Fields().Len() {
-			field := message.Fields().Get(i)
-			strictest = max(strictest, Rules(field).GetSecret())
-			visit(field.Message())
-		}
+var secrecy = Memoize(func(message protoreflect.MessageDescriptor) (strictest commonv1.Secrecy) {
+	for _, field := range FieldsWithin(message) {
+		strictest = max(strictest, Rules(field).GetSecret())
 	}
-	visit(root)
 	return strictest
 })
+
+// FieldsWithin returns the fields of a message and of all that it can hold, each once.
+func FieldsWithin(root protoreflect.MessageDescriptor) (fields []protoreflect.FieldDescriptor) {
+	messages := []protoreflect.MessageDescriptor{root}
+	for next := 0; next < len(messages); next++ {
+		for i := range messages[next].Fields().Len() {
+			field := messages[next].Fields().Get(i)
+			fields = append(fields, field)
+			if field.Message() != nil && !slices.Contains(messages, field.Message()) {
+				messages = append(messages, field.Message())
+			}
+		}
+	}
+	return fields
+}
 
 // Path leads from a message to a field within it.
 type Path []protoreflect.FieldDescriptor

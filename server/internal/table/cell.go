@@ -44,10 +44,10 @@ func (c column) cell(object protoreflect.Message, now time.Time) any {
 // texts words every value that a path leads to. A map yields only its keys, so
 // a column can name the entries of a secret.
 func texts(message protoreflect.Message, path schema.Path, now time.Time) []string {
-	field, rest := path[0], path[1:]
-	if !message.Has(field) {
+	if len(path) == 0 || !message.Has(path[0]) {
 		return nil
 	}
+	field, rest := path[0], path[1:]
 	value := message.Get(field)
 	if field.IsMap() {
 		return sortedKeys(value.Map())

@@ -24,7 +24,7 @@ type rule struct {
 	mergeKey protoreflect.FieldDescriptor // or nil
 }
 
-var messagePlan = schema.Memoize(func(message protoreflect.MessageDescriptor) *plan { return newPlan(message) })
+var messagePlan = schema.Memoize(newPlan)
 
 var objectPlan = schema.Memoize(func(message protoreflect.MessageDescriptor) *plan {
 	plan := newPlan(message)

@@ -27,7 +27,10 @@ var shapes = map[protoreflect.FullName]shape{
 }
 
 func shapeOf[M proto.Message](check func(M) field.ErrorList) shape {
-	return func(message proto.Message) field.ErrorList { return check(message.(M)) }
+	return func(message proto.Message) field.ErrorList {
+		typed, _ := message.(M)
+		return check(typed)
+	}
 }
 
 // checkTemplateMeta leaves the name alone: what a template makes gets its own.

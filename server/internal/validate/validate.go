@@ -7,6 +7,7 @@
 package validate
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,6 +23,9 @@ import (
 // engine's business.
 func Object(m proto.Message) field.ErrorList {
 	object := m.ProtoReflect()
+	if hasRegexps(object.Descriptor()) && regexpBytes(object) > maxRegexps {
+		return field.ErrorList{field.Invalid(field.NewPath("spec"), omitted, fmt.Sprintf("its regular expressions may have %d bytes in all", maxRegexps))}
+	}
 	return Abridge(checkMessage(object, objectPlan(object.Descriptor())))
 }
 

@@ -43,7 +43,7 @@ func (k *Keyring) Wrap(storageKey string, contents Contents, encrypt bool) []byt
 		return contents.appendTo(append(fields, Format, 0))
 	}
 	header := protowire.AppendVarint([]byte{Format}, k.current)
-	return k.keys[k.current].Seal(header, nil, contents.appendTo(fields), slices.Concat(header, []byte(storageKey)))
+	return k.keys[k.current].Seal(header, nil, contents.appendTo(fields), slices.Concat(header, []byte(storageKey))) //nolint:gosec // the cipher draws its own nonce
 }
 
 // Unwrap reads the value that was stored under storageKey.

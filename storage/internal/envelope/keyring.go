@@ -39,7 +39,7 @@ func NewDataKey(master []byte, number uint64) (WrappedKey, error) {
 	if err != nil {
 		return WrappedKey{}, err
 	}
-	return WrappedKey{Number: number, Sealed: wrapper.Seal(nil, nil, RandomKey(), keyLabel(number))}, nil
+	return WrappedKey{Number: number, Sealed: wrapper.Seal(nil, nil, RandomKey(), keyLabel(number))}, nil //nolint:gosec // the cipher draws its own nonce
 }
 
 // NewKeyring unwraps the data keys.

@@ -9,8 +9,10 @@ import (
 	"path/filepath"
 
 	"github.com/gofrs/flock"
+	"go.etcd.io/bbolt"
 	"go.etcd.io/etcd/server/v3/embed"
 	"go.etcd.io/etcd/server/v3/etcdserver/api/v3client"
+	"go.etcd.io/etcd/server/v3/storage/datadir"
 )
 
 // ErrLocked means that the embedded etcd is running already.
@@ -59,6 +61,28 @@ func embeddedConfig(dir string, logger *slog.Logger) *embed.Config {
 	return config
 }
 
+// checkLength finds a file that was cut short, as by a failed copy. etcd maps it, and would die of a bus error.
+func checkLength(path string) error {
+	file, err := os.Stat(path)
+	if err != nil || file.Size() == 0 {
+		return nil
+	}
+	database, err := bbolt.Open(path, 0o600, &bbolt.Options{ReadOnly: true})
+	if err == nil {
+		defer database.Close()
+		err = database.View(func(tx *bbolt.Tx) error {
+			if tx.Size() > file.Size() {
+				return fmt.Errorf("it has %d bytes of %d", file.Size(), tx.Size())
+			}
+			return nil
+		})
+	}
+	if err != nil {
+		return fmt.Errorf("%s is damaged; restore the data folder from a backup: %w", path, err)
+	}
+	return nil
+}
+
 func start(ctx context.Context, config *embed.Config) (server *embed.Etcd, err error) {
 	// etcd panics when it cannot write its files, as on a full disk.
 	defer func() {
@@ -70,6 +94,9 @@ func start(ctx context.Context, config *embed.Config) (server *embed.Etcd, err e
 			panic(cause)
 		}
 	}()
+	if err := checkLength(datadir.ToBackendFileName(config.Dir)); err != nil {
+		return nil, err
+	}
 	if server, err = embed.StartEtcd(config); err != nil {
 		return nil, err
 	}

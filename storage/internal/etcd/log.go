@@ -30,12 +30,12 @@ func (c slogCore) Check(entry zapcore.Entry, checked *zapcore.CheckedEntry) *zap
 	return checked.AddCore(entry, c)
 }
 
-// tooEarly is what a new etcd says when it looks at its database before the
+// errTooEarly is what a new etcd says when it looks at its database before the
 // first commit. It looks again seconds later.
-const tooEarly failure = "failed to update storage version: cannot detect storage schema version: missing term information"
+const errTooEarly failure = "failed to update storage version: cannot detect storage schema version: missing term information"
 
 func (c slogCore) Write(entry zapcore.Entry, fields []zapcore.Field) error {
-	if cause := failureOf(entry, fields); cause != tooEarly {
+	if cause := failureOf(entry, fields); cause != errTooEarly {
 		c.logger.Error("etcd failed", "error", cause)
 	}
 	return nil

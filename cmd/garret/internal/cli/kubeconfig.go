@@ -77,7 +77,8 @@ func (in *invocation) plugin(server string) (*clientcmdapi.ExecConfig, error) {
 	if err != nil {
 		return nil, fmt.Errorf("finding this program: %w", err)
 	}
-	flag, path := "--kubeconfig", ""
+	var path string
+	flag := "--kubeconfig"
 	if in.kubeconfig != "" {
 		path, err = filepath.Abs(in.kubeconfig)
 	} else {
