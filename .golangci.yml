@@ -83,20 +83,21 @@ linters:
             - &rpc github.com/garret-io/garret/server/internal/rpc
             - &patch github.com/garret-io/garret/server/internal/patch
             - &reconcile github.com/garret-io/garret/server/internal/reconcile
+            - &outbound github.com/garret-io/garret/server/internal/outbound
         guards:
           files:
             - "**/server/internal/{guard,authn,authz,audit}/**"
             - "!$test"
           list-mode: lax
           deny: *upwards
-          allow: [*guard, *authn, *authz, *audit, *resource, *kubejson, *validate, *apierror, *schema, *rpc, *patch, *reconcile]
+          allow: [*guard, *authn, *authz, *audit, *resource, *kubejson, *validate, *apierror, *schema, *rpc, *patch, *reconcile, *outbound]
         engine:
           files:
-            - "**/server/internal/{kubejson,validate,apierror,schema,rpc,reconcile}/**"
+            - "**/server/internal/{kubejson,validate,apierror,schema,rpc,reconcile,outbound}/**"
             - "!$test"
           list-mode: lax
           deny: *upwards
-          allow: [*resource, *kubejson, *validate, *apierror, *schema, *rpc, *patch, *reconcile]
+          allow: [*resource, *kubejson, *validate, *apierror, *schema, *rpc, *patch, *reconcile, *outbound]
         # The one exception: applied manifests merge by the published schemas.
         engine-with-schemas:
           files:
@@ -104,7 +105,7 @@ linters:
             - "!$test"
           list-mode: lax
           deny: *upwards
-          allow: [*resource, *kubejson, *validate, *apierror, *schema, *rpc, *patch, *reconcile, github.com/garret-io/garret/server/internal/openapi]
+          allow: [*resource, *kubejson, *validate, *apierror, *schema, *rpc, *patch, *reconcile, *outbound, github.com/garret-io/garret/server/internal/openapi]
         storage:
           files:
             - "${config-path}/storage/**"

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"net/netip"
 	"net/url"
 	"os"
 	"strings"
@@ -37,6 +38,8 @@ type Config struct {
 	// AdminKeyFile holds the first administrator's key, in place of a random one.
 	// It is used only when the store is new.
 	AdminKeyFile string
+	// AllowOutbound names the private networks that addresses from tenants may reach.
+	AllowOutbound []netip.Prefix
 
 	// Logger defaults to [slog.Default].
 	Logger *slog.Logger

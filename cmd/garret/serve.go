@@ -39,7 +39,7 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&config.TLSCertFile, "tls-cert-file", "", "PEM `file` with the serving certificate (default: one from Garret's own CA)")
 	flags.StringVar(&config.TLSKeyFile, "tls-key-file", "", "PEM `file` with its key")
 	flags.StringVar(&config.AdminKeyFile, "admin-key-file", "", "`file` with the first administrator's key, read when the store is new (default: a random key)")
-	flags.IPNetSlice("allow-outbound", nil, "private `CIDRs` that tenants' URLs may reach; no feature fetches such a URL at present")
+	flags.Var((*networks)(&config.AllowOutbound), "allow-outbound", "private `CIDRs` that kubeconfigs from non-administrators may reach")
 	flags.StringVar(&logFormat, "log-format", "text", "text or json")
 	flags.StringVar(&logLevel, "log-level", "info", "debug, info, warn or error")
 	return command
