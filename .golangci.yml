@@ -49,7 +49,7 @@ linters:
       rules:
         doors:
           files:
-            - "**/server/internal/{gateway,discovery,openapi,table,transport}/**"
+            - "**/server/internal/{gateway,discovery,openapi,table,transport,sieve,graft}/**"
             - "!$test"
           list-mode: lax
           deny:
