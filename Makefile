@@ -16,7 +16,7 @@ run: build
 
 # Go's test cache cannot see the programs that tests build and run, and lint vets.
 test:
-	tools/install kubectl grpcurl python
+	tools/install kubectl kube-apiserver kube-controller-manager helm grpcurl python
 	go test -race -count=1 -vet=off $(TESTFLAGS) ./...
 
 bench: build

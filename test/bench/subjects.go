@@ -71,7 +71,7 @@ func startKube(ctx context.Context, o options, dir string) (*server, error) {
 	if err != nil {
 		return nil, err
 	}
-	cluster, err := kube.Start(ctx, dir)
+	cluster, err := kube.Start(ctx, dir, kube.AsRival())
 	if err != nil {
 		return nil, err
 	}

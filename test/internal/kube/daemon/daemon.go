@@ -5,11 +5,11 @@ package daemon
 import (
 	"context"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
@@ -19,7 +19,8 @@ import (
 // patience only turns a hang into a failure.
 const patience = 2 * time.Minute
 
-// Daemon is a running program. It is killed when its context ends.
+// Daemon is a running program. It is killed when its context ends and, on
+// Linux, when this process does.
 type Daemon struct {
 	command  *exec.Cmd
 	logFile  string
@@ -39,14 +40,25 @@ func Start(ctx context.Context, dir, program string, args ...string) (*Daemon, e
 	command.Env = []string{"HOME=" + dir}
 	command.Stdout, command.Stderr = log, log
 	d := &Daemon{command: command, logFile: log.Name(), launched: time.Now(), exited: make(chan struct{})}
-	if err := command.Start(); err != nil {
+	started := make(chan error)
+	go d.run(started)
+	if err := <-started; err != nil {
 		return nil, err
 	}
-	go func() {
-		defer close(d.exited)
-		_ = command.Wait() // ProcessState has the outcome
-	}()
 	return d, nil
+}
+
+func (d *Daemon) run(started chan<- error) {
+	defer close(d.exited)
+	// The kernel takes the thread for the parent, so nobody else may end it.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	dieWithParent(d.command)
+	err := d.command.Start()
+	started <- err
+	if err == nil {
+		_ = d.command.Wait() // ProcessState has the outcome
+	}
 }
 
 // Stop kills the program. Its data is thrown away, so a clean end would only cost time.
@@ -58,10 +70,18 @@ func (d *Daemon) Stop() {
 // Await returns the time from the launch to the first 200 from a path. The CA
 // file of the configuration need not exist yet.
 func (d *Daemon) Await(ctx context.Context, config *rest.Config, path string) (time.Duration, error) {
+	return d.Until(ctx, func(ctx context.Context) error {
+		_, err := Call(ctx, config, http.MethodGet, path, nil)
+		return err
+	})
+}
+
+// Until returns the time from the launch to the first success of a probe.
+func (d *Daemon) Until(ctx context.Context, probe func(context.Context) error) (time.Duration, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	for {
-		_, err := Call(ctx, config, http.MethodGet, path, nil)
+		err := probe(ctx)
 		if err == nil {
 			return time.Since(d.launched), nil
 		}
@@ -109,18 +129,4 @@ func UsageOf(ctx context.Context, daemons ...*Daemon) (Usage, error) {
 		sum.Resident += memory.RSS
 	}
 	return sum, nil
-}
-
-// FreeAddresses returns distinct loopback addresses on which nothing listens.
-func FreeAddresses(count int) ([]string, error) {
-	addresses := make([]string, count)
-	for i := range addresses {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			return nil, err
-		}
-		defer listener.Close()
-		addresses[i] = listener.Addr().String()
-	}
-	return addresses, nil
 }
