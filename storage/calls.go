@@ -43,11 +43,11 @@ func (s *Store) Singleton(ctx context.Context, name string, create func() ([]byt
 
 // get reads a key from etcd itself. It returns nil if the key is absent.
 func (s *Store) get(ctx context.Context, key string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, etcd.Timeout)
+	callCtx, cancel := context.WithTimeout(ctx, etcd.Timeout)
 	defer cancel()
-	response, err := s.etcd.Get(ctx, key)
+	response, err := s.etcd.Get(callCtx, key)
 	if err != nil || len(response.Kvs) == 0 {
-		return nil, s.explain(err)
+		return nil, s.explain(ctx, err)
 	}
 	return response.Kvs[0].GetValue(), nil
 }
@@ -64,7 +64,7 @@ func (s *Store) putOnce(ctx context.Context, key string, value []byte) ([]byte, 
 // swap runs an operation if the key has that version, where 0 means absent. It
 // returns the store's version afterwards.
 func (s *Store) swap(ctx context.Context, key string, version int64, operation clientv3.Op, fences ...Fence) (int64, bool, error) {
-	ctx, cancel := context.WithTimeout(ctx, etcd.Timeout)
+	callCtx, cancel := context.WithTimeout(ctx, etcd.Timeout)
 	defer cancel()
 	revision := version - s.offset
 	if version == 0 {
@@ -78,9 +78,9 @@ func (s *Store) swap(ctx context.Context, key string, version int64, operation c
 		conditions = append(conditions, clientv3.Compare(clientv3.ModRevision(fence.key), "<", fence.seen-s.offset+1))
 		operations = append(operations, clientv3.OpPut(fence.key, ""))
 	}
-	response, err := s.etcd.Txn(ctx).If(conditions...).Then(operations...).Commit()
+	response, err := s.etcd.Txn(callCtx).If(conditions...).Then(operations...).Commit()
 	if err != nil {
-		return 0, false, s.explain(err)
+		return 0, false, s.explain(ctx, err)
 	}
 	return response.Header.GetRevision() + s.offset, response.Succeeded, nil
 }
@@ -95,7 +95,7 @@ func (s *Store) scan(ctx context.Context, prefix string, version int64, visit fu
 		page, err := s.etcd.Get(pageCtx, from, clientv3.WithRange(end), clientv3.WithRev(revision), clientv3.WithLimit(pageSize))
 		cancel()
 		if err != nil {
-			return 0, s.explain(err)
+			return 0, s.explain(ctx, err)
 		}
 		if revision == 0 {
 			revision = page.Header.GetRevision()
@@ -112,8 +112,9 @@ func (s *Store) scan(ctx context.Context, prefix string, version int64, visit fu
 	}
 }
 
-// explain turns etcd's errors into this package's.
-func (s *Store) explain(err error) error {
+// explain turns etcd's errors into this package's. The context is the caller's,
+// whose own deadline says nothing about etcd.
+func (s *Store) explain(ctx context.Context, err error) error {
 	switch {
 	case err == nil, errors.Is(err, context.Canceled):
 		return err
@@ -126,6 +127,8 @@ func (s *Store) explain(err error) error {
 		return ErrFull
 	case errors.Is(err, rpctypes.ErrRequestTooLarge), status.Code(err) == codes.ResourceExhausted:
 		return ErrTooLarge
+	case ctx.Err() != nil:
+		return ctx.Err()
 	}
 	return fmt.Errorf("%w: %w", ErrUnavailable, err)
 }

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"strconv"
 	"sync"
@@ -138,6 +139,17 @@ func TestSingleton(t *testing.T) {
 		got, err = site.open(t).Singleton(ctx, "ca", func() ([]byte, error) { return nil, failure })
 		if err != nil || !bytes.Equal(got, winner) {
 			t.Errorf("after reopening: got %q, %v", got, err)
+		}
+	})
+}
+
+func TestCallersDeadlineIsNoOutage(t *testing.T) {
+	onBothEtcds(t, func(t *testing.T, site *site) {
+		late, cancel := context.WithTimeout(t.Context(), 0)
+		defer cancel()
+		_, err := site.open(t).notes.Put(late, Record{Key: "a"})
+		if !errors.Is(err, context.DeadlineExceeded) || errors.Is(err, ErrUnavailable) {
+			t.Errorf("got %v, want only the deadline's error", err)
 		}
 	})
 }

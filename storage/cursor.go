@@ -106,7 +106,7 @@ func (c *Cursor[T]) replay(ctx context.Context, until int64) error {
 			if !open {
 				return cmp.Or(ctx.Err(), ErrUnavailable)
 			}
-			if err := c.collect(&response, until); err != nil {
+			if err := c.collect(ctx, &response, until); err != nil {
 				return err
 			}
 			heard = time.Now()
@@ -120,10 +120,10 @@ func (c *Cursor[T]) replay(ctx context.Context, until int64) error {
 	return nil
 }
 
-func (c *Cursor[T]) collect(response *clientv3.WatchResponse, until int64) error {
+func (c *Cursor[T]) collect(ctx context.Context, response *clientv3.WatchResponse, until int64) error {
 	source := c.collection
 	if err := response.Err(); err != nil {
-		return source.store.explain(err)
+		return source.store.explain(ctx, err)
 	}
 	for _, event := range response.Events {
 		if !bytes.HasPrefix(event.GetKv().GetKey(), []byte(source.prefix)) || event.GetKv().GetModRevision()+source.store.offset > until {

@@ -91,10 +91,10 @@ func (j *Journal) expiredKey() string {
 
 // Append stores a batch. Doing so twice stores it once, so it is safe to try again.
 func (j *Journal) Append(ctx context.Context, batch Sealed) error {
-	ctx, cancel := context.WithTimeout(ctx, etcd.Timeout)
+	callCtx, cancel := context.WithTimeout(ctx, etcd.Timeout)
 	defer cancel()
-	if _, err := j.store.etcd.Put(ctx, batch.key, batch.value); err != nil {
-		return j.store.explain(err)
+	if _, err := j.store.etcd.Put(callCtx, batch.key, batch.value); err != nil {
+		return j.store.explain(ctx, err)
 	}
 	if j.untrimmed.Add(batch.Size()) > j.maxBytes/slack {
 		signal(j.overdue)
@@ -157,7 +157,7 @@ func (j *Journal) read(ctx context.Context, from, end string, options ...clientv
 			page, err := j.store.etcd.Get(pageCtx, next, options...)
 			cancel()
 			if err != nil {
-				yield(nil, j.store.explain(err))
+				yield(nil, j.store.explain(ctx, err))
 				return
 			}
 			for _, stored := range page.Kvs {

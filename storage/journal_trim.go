@@ -42,10 +42,10 @@ func (j *Journal) trim(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, etcd.Timeout)
+	callCtx, cancel := context.WithTimeout(ctx, etcd.Timeout)
 	defer cancel()
-	_, err = j.store.etcd.Delete(ctx, cut, clientv3.WithRange(clientv3.GetPrefixRangeEnd(j.prefix)))
-	return j.store.explain(err)
+	_, err = j.store.etcd.Delete(callCtx, cut, clientv3.WithRange(clientv3.GetPrefixRangeEnd(j.prefix)))
+	return j.store.explain(ctx, err)
 }
 
 // firstSurplusKey returns where the batches begin that are too old, or no longer fit.

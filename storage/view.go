@@ -61,7 +61,7 @@ func (s *Store) Version() int64 { return s.view.version.Load() }
 func (s *Store) Sync(ctx context.Context) error {
 	revision, err := s.etcd.Revision(ctx)
 	if err != nil {
-		return s.explain(err)
+		return s.explain(ctx, err)
 	}
 	return s.await(ctx, revision+s.offset)
 }
@@ -143,7 +143,7 @@ func (s *Store) applyChanges(ctx context.Context) error {
 	defer cancel()
 	for response := range s.watch(ctx, s.Version()) {
 		if err := response.Err(); err != nil {
-			return s.explain(err)
+			return s.explain(ctx, err)
 		}
 		var commits []func()
 		for _, event := range response.Events {

@@ -318,7 +318,7 @@ func TestSharingAnObject(t *testing.T) {
 			w.change(app.Path(), "spec.owner.user", owner.name)
 			w.try(edit{app.Path(), "spec.owner", object{"user": weak.name}, weak.Client, owner.Client, "cannot change spec.owner"})
 			team := w.create(newTeam().With("spec.users", list(weak.name)))
-			weak.Patch(w, app.Path(), types.MergePatchType, object{}.With("spec.owner.team", team.Name())).Want(w, http.StatusUnprocessableEntity, "spec.owner")
+			weak.Patch(w, app.Path(), types.MergePatchType, object{}.With("spec.owner.team", team.Name())).Want(w, http.StatusForbidden, "cannot change spec.owner")
 			kept := weak.Patch(w, app.Path(), types.MergePatchType, object{}.With("spec.owner", nil)).Object(w)
 			if got := kept.Text("spec.owner.user"); got != owner.name {
 				w.Errorf("leaving the owner out made it %q", got)

@@ -43,7 +43,7 @@ func resumes(t *testing.T, watch program) {
 	web, api := create(t, replica, "web"), create(t, replica, "api")
 
 	output := start(t, watch, server)
-	output.want(t, "RESET", "ADDED web "+web, "ADDED api "+api, "SYNCED")
+	output.want(t, "RESET", defaultTeam(t, replica), "ADDED web "+web, "ADDED api "+api, "SYNCED")
 
 	server.Stop(t)
 	db := create(t, replica, "db")
@@ -69,7 +69,7 @@ func startsAnew(t *testing.T, watch program) {
 	old := create(t, replica, "old")
 
 	output := start(t, watch, server)
-	output.want(t, "RESET", "ADDED old "+old, "SYNCED")
+	output.want(t, "RESET", defaultTeam(t, replica), "ADDED old "+old, "SYNCED")
 
 	server.Stop(t)
 	replica.Delete(t, "teams/old").Want(t, http.StatusOK)
@@ -82,7 +82,7 @@ func startsAnew(t *testing.T, watch program) {
 		t.Fatal(err)
 	}
 	server.Restart(t)
-	output.want(t, "RESET", "ADDED web "+web, "ADDED api "+api, "SYNCED")
+	output.want(t, "RESET", defaultTeam(t, replica), "ADDED web "+web, "ADDED api "+api, "SYNCED")
 
 	output.want(t, "ADDED last "+create(t, replica, "last"))
 }
@@ -120,6 +120,12 @@ func run(t *testing.T, command *exec.Cmd) {
 	if said, err := command.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %v\n%s", command, err, said)
 	}
+}
+
+// defaultTeam returns the line for the team that every store begins with.
+func defaultTeam(t *testing.T, client *garrettest.Client) string {
+	t.Helper()
+	return "ADDED loft-admins " + client.Get(t, "teams/loft-admins").Object(t).Version()
 }
 
 // create returns the version of a new team.

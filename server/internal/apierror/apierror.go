@@ -85,7 +85,7 @@ func explain(err error) metav1.Status {
 		// No Retry-After: client-go would repeat a write that may have been applied.
 		return explain(Unavailable("etcd does not answer; a write may or may not have taken effect"))
 	case errors.Is(err, context.DeadlineExceeded):
-		return New(http.StatusGatewayTimeout, metav1.StatusReasonTimeout, "the request's deadline has passed").ErrStatus
+		return New(http.StatusGatewayTimeout, metav1.StatusReasonTimeout, "the request's deadline has passed; a write may still take effect").ErrStatus
 	case errors.Is(err, context.Canceled):
 		return New(statusClientClosed, "Canceled", "the request was cancelled").ErrStatus
 	}
