@@ -31,6 +31,7 @@ import (
 type api struct {
 	config   Config
 	metrics  *prometheus.Registry
+	leading  prometheus.Gauge
 	engine   *resource.Engine
 	trail    *audit.Trail
 	settings *settings.Settings
@@ -42,7 +43,8 @@ type api struct {
 // newAPI declares every kind on a store that has not started.
 func newAPI(store *storage.Store, config Config, link func(secret string) string) *api {
 	a := &api{config: config, metrics: prometheus.NewRegistry(), engine: resource.New(store, config.Clock)}
-	a.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	a.leading = prometheus.NewGauge(prometheus.GaugeOpts{Name: "garret_leader", Help: "1 while this replica runs the reconcilers, else 0."})
+	a.metrics.MustRegister(a.leading, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	a.trail = audit.New(store, config.DataDir, config.Clock, config.Logger, a.metrics)
 	a.settings = settings.Declare(a.engine, a.trail, authz.IsAdministrator)
 	a.identity = identity.Declare(a.engine, identity.Config{
@@ -74,13 +76,23 @@ func (a *api) start(ctx context.Context) error {
 	return nil
 }
 
-// run does all background work until the context ends.
+// run does this replica's background work until the context ends.
 func (a *api) run(ctx context.Context) {
+	var running sync.WaitGroup
+	running.Go(func() { a.engine.Store.Lead(ctx, a.lead) })
+	running.Go(func() { a.identity.Authenticator.Run(ctx, a.config.Logger) })
+	running.Go(func() { a.guard.Run(ctx) })
+	running.Go(func() { a.trail.Run(ctx) })
+	running.Wait()
+}
+
+// lead runs every reconciler for one term as the leader.
+func (a *api) lead(ctx context.Context) {
+	a.leading.Set(1)
+	defer a.leading.Set(0)
 	var running sync.WaitGroup
 	running.Go(func() { a.engine.Run(ctx, a.config.Logger) })
 	running.Go(func() { a.identity.Run(ctx) })
-	running.Go(func() { a.guard.Run(ctx) })
-	running.Go(func() { a.trail.Run(ctx) })
 	running.Wait()
 }
 

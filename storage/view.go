@@ -131,10 +131,7 @@ func (s *Store) follow(ctx context.Context) {
 			return
 		}
 		s.logger.Warn("lost the watch on etcd; trying again", "error", err)
-		select {
-		case <-time.After(retryDelay):
-		case <-ctx.Done():
-		}
+		pause(ctx, retryDelay)
 	}
 }
 

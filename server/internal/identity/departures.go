@@ -37,6 +37,19 @@ func (f *Feature) noteDeparture(ctx context.Context, leaver *resource.Object) er
 	return f.departures.change(ctx, group, func(*departure) *departure { return &departure{UID: uid, Pending: true} })
 }
 
+// noticeDeparture has the leader stand behind the replica that deletes someone, which may fail halfway.
+func (f *Feature) noticeDeparture(old, next *resource.Object) {
+	if old != nil && next == nil {
+		f.leavers.Add(f.groupOf(old))
+	}
+}
+
+func (f *Feature) queueDepartures() {
+	for group := range f.departures.keys() {
+		f.leavers.Add(group)
+	}
+}
+
 func (f *Feature) hasDeparted(group string) bool {
 	return f.departures.get(group) != nil && f.directory.Namesake(group) == nil
 }
@@ -54,9 +67,7 @@ func (f *Feature) afterPrincipal(ctx context.Context, old, next *resource.Object
 		return
 	}
 	group := f.groupOf(cmp.Or(old, next))
-	if err := f.settleDeparture(ctx, group); err != nil {
-		f.leavers.Add(group)
-	}
+	f.report(f.settleDeparture(ctx, group))
 	if next == nil {
 		uid := old.Meta().GetUid()
 		f.report(errors.Join(f.deleteKeys(ctx, f.Authenticator.KeysOf(uid)), f.forgetPassword(ctx, uid)))
@@ -99,13 +110,11 @@ func (f *Feature) tidy(ctx context.Context) {
 	ticker := f.engine.Clock.NewTicker(time.Hour)
 	defer ticker.Stop()
 	for {
-		for group := range f.departures.keys() {
-			f.leavers.Add(group)
-		}
 		f.report(f.deleteKeys(ctx, slices.DeleteFunc(slices.Collect(f.directory.Keys.All()), f.isWorthKeeping)))
 		f.report(f.forgetOrphanedPasswords(ctx))
 		select {
 		case <-ticker.C():
+			f.queueDepartures()
 		case <-ctx.Done():
 			return
 		}

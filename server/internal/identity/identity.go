@@ -73,6 +73,8 @@ func Declare(engine *resource.Engine, config Config) *Feature {
 	f.memberships = reconcile.NewQueue("recording users' teams", f.recordTeams)
 	f.leavers = reconcile.NewQueue("removing the grants of deleted users and teams", f.settleDeparture)
 	f.directory.TeamsChanged, f.directory.Departed = f.memberships.Add, f.hasDeparted
+	f.directory.Users.Observe(f.noticeDeparture)
+	f.directory.Teams.Observe(f.noticeDeparture)
 	engine.Index(passwordRefTerms)
 	engine.AddDefaults(defaults)
 
@@ -94,13 +96,18 @@ func (f *Feature) Start(ctx context.Context) error {
 	return f.Authenticator.Start(ctx)
 }
 
-// Run does the package's background work until the context ends.
+// Run does the package's background work for one term as the leader.
 func (f *Feature) Run(ctx context.Context) {
 	ctx = resource.AsServer(ctx)
 	var running sync.WaitGroup
-	running.Go(func() { f.memberships.Run(ctx, f.config.Logger) })
-	running.Go(func() { f.leavers.Run(ctx, f.config.Logger) })
-	running.Go(func() { f.Authenticator.Run(ctx, f.config.Logger) })
+	running.Go(func() { f.memberships.Run(ctx, f.config.Logger, f.queueUsers) })
+	running.Go(func() { f.leavers.Run(ctx, f.config.Logger, f.queueDepartures) })
 	running.Go(func() { f.tidy(ctx) })
 	running.Wait()
+}
+
+func (f *Feature) queueUsers() {
+	for user := range f.directory.Users.All() {
+		f.memberships.Add(user.Meta().GetName())
+	}
 }

@@ -3,12 +3,16 @@
 // A reconciler is given a name, reads the present state, and moves it towards
 // the wanted one. Names that are added while they wait are merged, and one
 // whose work fails is tried again, ever more slowly.
+//
+// A queue runs only on the leader, once for each term. It holds nothing in
+// between, so each run begins by adding every name that may need work.
 package reconcile
 
 import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/client-go/util/workqueue"
@@ -16,50 +20,64 @@ import (
 
 // Queue holds the names that a reconciler has yet to look at.
 type Queue[Name comparable] struct {
-	job   string
-	work  func(context.Context, Name) error
-	names workqueue.TypedInterface[Name]
+	job     string
+	work    func(context.Context, Name) error
+	current atomic.Pointer[backlog[Name]] // nil between runs
+}
+
+// backlog is the names of one run.
+type backlog[Name comparable] struct {
+	workqueue.TypedRateLimitingInterface[Name]
 }
 
 // NewQueue returns a queue for a reconciler, which the log calls by its job.
 func NewQueue[Name comparable](job string, work func(context.Context, Name) error) *Queue[Name] {
-	return &Queue[Name]{job: job, work: work, names: workqueue.NewTyped[Name]()}
+	return &Queue[Name]{job: job, work: work}
 }
 
-// Add asks for a look at a name. It never blocks.
-func (q *Queue[Name]) Add(name Name) { q.names.Add(name) }
+// Add asks for a look at a name. It never blocks, and does nothing unless the queue is running.
+func (q *Queue[Name]) Add(name Name) { q.AddAfter(name, 0) }
 
-// Run works until the context ends.
-func (q *Queue[Name]) Run(ctx context.Context, logger *slog.Logger) {
+// AddAfter is [Queue.Add] after a delay in real time. Of several delays for one name, the first to end counts.
+func (q *Queue[Name]) AddAfter(name Name, delay time.Duration) {
+	if names := q.current.Load(); names != nil {
+		names.AddAfter(name, delay)
+	}
+}
+
+// Run works until the context ends, and may be called again once it has
+// returned. It calls seed when the queue has begun to take names, so that no
+// change falls between what seed reads and what observers add.
+func (q *Queue[Name]) Run(ctx context.Context, logger *slog.Logger, seed func()) {
 	const workers = 8 // their writes share etcd's fsyncs
-	retrying := workqueue.NewTypedRateLimitingQueueWithConfig(
-		workqueue.NewTypedItemExponentialFailureRateLimiter[Name](50*time.Millisecond, time.Minute),
-		workqueue.TypedRateLimitingQueueConfig[Name]{
-			DelayingQueue: workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[Name]{Queue: q.names}),
-		})
+	names := &backlog[Name]{workqueue.NewTypedRateLimitingQueue(
+		workqueue.NewTypedItemExponentialFailureRateLimiter[Name](50*time.Millisecond, time.Minute))}
+	q.current.Store(names)
 	var running sync.WaitGroup
 	for range workers {
 		running.Go(func() {
-			for q.next(ctx, retrying, logger) {
+			for q.next(ctx, names, logger) {
 			}
 		})
 	}
+	seed()
 	<-ctx.Done()
-	retrying.ShutDown()
+	q.current.Store(nil)
+	names.ShutDown()
 	running.Wait()
 }
 
-func (q *Queue[Name]) next(ctx context.Context, retrying workqueue.TypedRateLimitingInterface[Name], logger *slog.Logger) bool {
-	name, closed := retrying.Get()
+func (q *Queue[Name]) next(ctx context.Context, names *backlog[Name], logger *slog.Logger) bool {
+	name, closed := names.Get()
 	if closed || ctx.Err() != nil {
 		return false
 	}
-	defer retrying.Done(name)
+	defer names.Done(name)
 	if err := q.work(ctx, name); err == nil {
-		retrying.Forget(name)
+		names.Forget(name)
 	} else if ctx.Err() == nil {
 		logger.Warn("background work failed; trying again", "job", q.job, "name", name, "error", err)
-		retrying.AddRateLimited(name)
+		names.AddRateLimited(name)
 	}
 	return true
 }

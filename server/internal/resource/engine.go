@@ -44,8 +44,10 @@ func New(store *storage.Store, clock clock.WithTickerAndDelayedExecution) *Engin
 	return engine
 }
 
-// Run does the engine's background work until the context ends.
-func (e *Engine) Run(ctx context.Context, logger *slog.Logger) { e.garbage.Run(AsServer(ctx), logger) }
+// Run collects garbage for one term as the leader.
+func (e *Engine) Run(ctx context.Context, logger *slog.Logger) {
+	e.garbage.Run(AsServer(ctx), logger, e.seekGarbage)
+}
 
 // Index has the objects of every kind found by further terms. Call it before the store starts.
 func (e *Engine) Index(terms func(*Object) []string) { e.indexes = append(e.indexes, terms) }

@@ -40,10 +40,24 @@ func (e *Engine) ownerOf(dependent *Object, owner *commonv1.OwnerReference) (ref
 // dependents returns the objects whose references lead to a UID.
 func (e *Engine) dependents(uid string) []*Object { return e.Find(ownerTerm(uid)) }
 
-// noticeGarbage queues whatever a change may have made collectable. Loading
-// counts as change, so that a restart finishes what a crash interrupted.
+func (o *Object) mayBeGarbage() bool {
+	return len(o.Meta().GetOwnerReferences()) > 0 || o.Meta().GetDeletionTimestamp() != nil
+}
+
+// seekGarbage queues whatever an earlier leader may have left undone.
+func (e *Engine) seekGarbage() {
+	for _, kind := range e.kinds {
+		for object := range kind.All() {
+			if object.mayBeGarbage() {
+				e.garbage.Add(object.reference())
+			}
+		}
+	}
+}
+
+// noticeGarbage queues whatever a change may have made collectable.
 func (k *Kind) noticeGarbage(change storage.Change[*Object]) {
-	if next := change.New; next != nil && (len(next.Meta().GetOwnerReferences()) > 0 || next.Meta().GetDeletionTimestamp() != nil) {
+	if next := change.New; next != nil && next.mayBeGarbage() {
 		k.engine.garbage.Add(next.reference())
 	}
 	old := change.Old

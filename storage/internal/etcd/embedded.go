@@ -40,6 +40,7 @@ func Embed(ctx context.Context, dataDir string, logger *slog.Logger) (*Conn, err
 		// A lone member acknowledges a write only after applying it.
 		Revision:        func(context.Context) (int64, error) { return server.Server.KV().Rev(), nil },
 		ReportsProgress: true,
+		Exclusive:       true,
 		members:         []string{"the embedded etcd"},
 		defragment:      func(context.Context, string) error { return server.Server.Defragment() },
 		stop: func() {

@@ -24,6 +24,8 @@ type Conn struct {
 	Revision func(context.Context) (int64, error)
 	// ReportsProgress says whether a watch's progress reports can be trusted.
 	ReportsProgress bool
+	// Exclusive says that no other process can reach this etcd.
+	Exclusive bool
 
 	members    []string
 	defragment func(ctx context.Context, member string) error
