@@ -77,6 +77,13 @@ func (c complaints) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
+// troubled is a site whose stores may warn.
+func troubled(s *site) *site {
+	tolerant := *s
+	tolerant.Logger = slog.New(slog.DiscardHandler)
+	return &tolerant
+}
+
 // raw reaches etcd behind the back of the stores. An embedded one must be closed.
 func (s *site) raw(t *testing.T, use func(*clientv3.Client)) {
 	t.Helper()

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"log/slog"
 	"net"
 	"slices"
 	"sync"
@@ -62,8 +61,8 @@ func TestViewReloadsAfterMissingACompaction(t *testing.T) {
 	kept, changed, doomed := put(t, writer.notes, "kept", "1"), put(t, writer.notes, "changed", "1"), put(t, writer.notes, "doomed", "1")
 
 	cable := newCable(t, direct.Endpoints[0])
-	remote := *direct
-	remote.Endpoints, remote.Logger = []string{cable.Addr().String()}, slog.New(slog.DiscardHandler)
+	remote := troubled(direct)
+	remote.Endpoints = []string{cable.Addr().String()}
 	var observed []Change[note]
 	reader := remote.open(t, func(change Change[note]) { observed = append(observed, Change[note]{Old: change.Old, New: change.New}) })
 	cursor := cursorAt(t, reader.notes, reader.Version())

@@ -1,0 +1,168 @@
+package storage
+
+import (
+	"context"
+	"strconv"
+	"sync/atomic"
+	"testing"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+)
+
+// candidate is a replica that stands for election until it is stopped.
+type candidate struct {
+	terms chan context.Context // each as it begins
+	stop  func()
+}
+
+// stand has a replica campaign. The work, if any, runs within each term.
+func stand(t *testing.T, r *replica, work func(context.Context)) *candidate {
+	ctx, cancel := context.WithCancel(t.Context())
+	stopped := make(chan struct{})
+	c := &candidate{terms: make(chan context.Context, 100), stop: func() {
+		cancel()
+		<-stopped
+	}}
+	t.Cleanup(c.stop)
+	go func() {
+		defer close(stopped)
+		r.Lead(ctx, func(term context.Context) {
+			c.terms <- term
+			if work != nil {
+				work(term)
+			}
+			<-term.Done()
+		})
+	}()
+	return c
+}
+
+func (c *candidate) awaitTerm(t *testing.T) context.Context {
+	t.Helper()
+	eventually(t, "a term begins", func() bool { return len(c.terms) > 0 })
+	return <-c.terms
+}
+
+// leases returns the candidates' leases, the leader's first.
+func leases(t *testing.T, r *replica) (held []clientv3.LeaseID) {
+	t.Helper()
+	response, err := r.etcd.Get(bounded(t), candidatesPrefix, clientv3.WithPrefix(), clientv3.WithSort(clientv3.SortByCreateRevision, clientv3.SortAscend))
+	check(t, err)
+	for _, key := range response.Kvs {
+		held = append(held, clientv3.LeaseID(key.GetLease()))
+	}
+	return held
+}
+
+func awaitCandidates(t *testing.T, r *replica, count int) (held []clientv3.LeaseID) {
+	t.Helper()
+	eventually(t, strconv.Itoa(count)+" replicas stand", func() bool {
+		held = leases(t, r)
+		return len(held) == count
+	})
+	return held
+}
+
+func TestEmbeddedStoreLeadsWithoutAnElection(t *testing.T) {
+	t.Parallel()
+	store := embeddedSite(t).open(t)
+	before := store.Version()
+	stand(t, store, nil).awaitTerm(t)
+	if store.Version() != before {
+		t.Errorf("taking the lead moved the version from %d to %d", before, store.Version())
+	}
+}
+
+func TestLeaderHandsOverOnceItsWorkHasStopped(t *testing.T) {
+	t.Parallel()
+	const lastWrites = 50
+	site := externalSite(t)
+	first, second := site.open(t), site.open(t)
+	leader := stand(t, first, func(term context.Context) {
+		<-term.Done()
+		for i := range lastWrites {
+			if _, err := first.notes.Put(t.Context(), Record{Key: strconv.Itoa(i)}); err != nil {
+				t.Error(err)
+			}
+		}
+	})
+	leader.awaitTerm(t)
+	follower := stand(t, second, func(context.Context) {
+		if second.notes.Get(strconv.Itoa(lastWrites-1)).version == 0 {
+			t.Error("the second term began without the last write of the first")
+		}
+	})
+	before := awaitCandidates(t, second, 2)
+
+	leader.stop()
+	same(t, "leases after the leader has stopped", leases(t, second), before[1:])
+	follower.awaitTerm(t)
+}
+
+func TestLeaderWhoseLeaseIsRevokedStandsAgain(t *testing.T) {
+	t.Parallel()
+	site := troubled(externalSite(t))
+	first, second := site.open(t), site.open(t)
+	leader := stand(t, first, nil)
+	term := leader.awaitTerm(t)
+	follower := stand(t, second, nil)
+
+	_, err := second.etcd.Revoke(bounded(t), awaitCandidates(t, second, 2)[0])
+	check(t, err)
+	receive(t, term.Done())
+	follower.awaitTerm(t)
+
+	awaitCandidates(t, second, 2)
+	if len(leader.terms) > 0 {
+		t.Fatal("the deposed replica leads beside its successor")
+	}
+	follower.stop()
+	leader.awaitTerm(t)
+}
+
+func TestFollowerDoesNotLeadOnARevokedLease(t *testing.T) {
+	t.Parallel()
+	site := troubled(externalSite(t))
+	first, second := site.open(t), site.open(t)
+	leader := stand(t, first, nil)
+	leader.awaitTerm(t)
+	follower := stand(t, second, nil)
+
+	_, err := second.etcd.Revoke(bounded(t), awaitCandidates(t, second, 2)[1])
+	check(t, err)
+	leader.stop()
+	term := follower.awaitTerm(t)
+	if held := leases(t, second); len(held) != 1 || term.Err() != nil {
+		t.Errorf("the term has the leases %v and the error %v; want one lease and no error", held, term.Err())
+	}
+}
+
+func TestLeaderThatIsCutOffStopsBeforeAnotherBegins(t *testing.T) {
+	t.Parallel()
+	direct := externalSite(t)
+	cable := newCable(t, direct.Endpoints[0])
+	remote := troubled(direct)
+	remote.Endpoints = []string{cable.Addr().String()}
+	near, far := direct.open(t), remote.open(t)
+
+	var leading atomic.Int32
+	alone := func(term context.Context) {
+		if leading.Add(1) > 1 {
+			t.Error("two replicas lead at once")
+		}
+		<-term.Done()
+		leading.Add(-1)
+	}
+	leader := stand(t, far, alone)
+	leader.awaitTerm(t)
+	follower := stand(t, near, alone)
+	awaitCandidates(t, near, 2)
+
+	plugIn := cable.unplug()
+	follower.awaitTerm(t)
+	plugIn()
+
+	awaitCandidates(t, near, 2)
+	follower.stop()
+	leader.awaitTerm(t)
+}
