@@ -21,6 +21,8 @@ func TestAnswerFormats(t *testing.T) {
 	const set = "teams?labelSelector=set=shown"
 	create(t, admin, member("shown", "a").With("spec.displayName", "no").With("spec.users", []string{"ada", "bo"}))
 	create(t, admin, member("shown", "b").With("spec.description", strings.Repeat("long ", 40_000)))
+	// A list carries the store's version, which the audit trail moves between two requests.
+	pinned := set + "&resourceVersionMatch=Exact&resourceVersion=" + admin.Get(t, set).Object(t).Version()
 	tables := admin.WithHeader("Accept", "application/json;as=Table;v=v1;g=meta.k8s.io,application/json")
 
 	t.Run("tables page and stream", func(t *testing.T) {
@@ -38,7 +40,7 @@ func TestAnswerFormats(t *testing.T) {
 	})
 
 	t.Run("YAML says what JSON says", func(t *testing.T) {
-		for _, path := range []string{"teams/a", set, "teams/absent"} {
+		for _, path := range []string{"teams/a", pinned, "teams/absent"} {
 			var want, got object
 			admin.Get(t, path).Decode(t, &want)
 			answer := admin.WithHeader("Accept", "application/yaml").Get(t, path)
@@ -52,9 +54,9 @@ func TestAnswerFormats(t *testing.T) {
 
 	t.Run("gzip wraps the same bytes, and holds no event back", func(t *testing.T) {
 		zipping := admin.WithHeader("Accept-Encoding", "gzip")
-		reader, err := gzip.NewReader(strings.NewReader(zipping.Get(t, set).Body))
+		reader, err := gzip.NewReader(strings.NewReader(zipping.Get(t, pinned).Body))
 		must(t, err)
-		if got, err := io.ReadAll(reader); err != nil || string(got) != admin.Get(t, set).Body {
+		if got, err := io.ReadAll(reader); err != nil || string(got) != admin.Get(t, pinned).Body {
 			t.Errorf("got error %v and other bytes: %.300s", err, got)
 		}
 		admin.WithTransport(t, func(transport *http.Transport) { transport.DisableCompression = false }).Watch(t, set).Want(t, "ADDED", "a")

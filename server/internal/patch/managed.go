@@ -44,6 +44,7 @@ func (p *Patch) Apply(live []byte, manager string, force bool) (_ schema.Object,
 		return nil, err
 	}
 	assumeZeros(current.Object, manifest.Object)
+	releaseFormerOwner(current.Object)
 	merged, err := fields.Apply(current, manifest, manager, force)
 	if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok {
 		return nil, refusal
@@ -74,6 +75,22 @@ func assumeZeros(current, manifest map[string]any) {
 			if !ok && reflect.ValueOf(wanted).IsZero() {
 				current[name] = wanted
 			}
+		}
+	}
+}
+
+// releaseFormerOwner ends the claims to an owner that is gone. A team replaces a
+// user, or a user a team, only after an apply has settled the managed fields.
+func releaseFormerOwner(current map[string]any) {
+	managers, _, _ := unstructured.NestedFieldNoCopy(current, "metadata", "managedFields")
+	entries, _ := managers.([]any)
+	for _, field := range []string{"user", "team"} {
+		if _, present, _ := unstructured.NestedFieldNoCopy(current, "spec", "owner", field); present {
+			continue
+		}
+		for _, entry := range entries {
+			claims, _ := entry.(map[string]any)
+			unstructured.RemoveNestedField(claims, "fieldsV1", "f:spec", "f:owner", "f:"+field)
 		}
 	}
 }
