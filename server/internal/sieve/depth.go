@@ -26,24 +26,26 @@ type shallowReader struct {
 
 func (r *shallowReader) Read(data []byte) (int, error) {
 	n, err := r.source.Read(data)
+	depth, inString, escaped := r.depth, r.inString, r.escaped
 	for i, c := range data[:n] {
-		if r.depth > maxDepth {
+		if depth > maxDepth {
 			data[i] = ' '
 		}
 		switch {
-		case r.escaped:
-			r.escaped = false
-		case r.inString:
-			r.inString, r.escaped = c != '"', c == '\\'
+		case escaped:
+			escaped = false
+		case inString:
+			inString, escaped = c != '"', c == '\\'
 		case c == '"':
-			r.inString = true
+			inString = true
 		case c == '[' || c == '{':
-			if r.depth++; r.depth == maxDepth+1 {
+			if depth++; depth == maxDepth+1 {
 				data[i] = '0'
 			}
 		case c == ']' || c == '}':
-			r.depth--
+			depth--
 		}
 	}
+	r.depth, r.inString, r.escaped = depth, inString, escaped
 	return n, err
 }

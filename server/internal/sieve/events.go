@@ -140,13 +140,15 @@ func (w *eventWriter) write(eventType watch.EventType, object any) error {
 }
 
 type table struct {
-	envelope
+	typeMeta
 
-	Rows []any `json:"rows"`
+	Metadata listMeta       `json:"metadata"`
+	Columns  jsontext.Value `json:"columnDefinitions"`
+	Rows     []any          `json:"rows"`
 }
 
 func newTable(t typeMeta, version string, rows ...any) table {
-	return table{envelope{typeMeta: t, Metadata: listMeta{Version: version}}, rows}
+	return table{typeMeta: t, Metadata: listMeta{Version: version}, Rows: rows}
 }
 
 // withType adds kind and apiVersion to an object that has other members.
