@@ -39,7 +39,7 @@ func newTokens(key []byte) tokens {
 func (t tokens) seal(at cursor, owner subject) string {
 	plain, _ := marshal(at) // strings and bytes always encode
 	plain = append(plain, bytes.Repeat([]byte{' '}, tokenBlock-len(plain)%tokenBlock)...)
-	return base64.RawURLEncoding.EncodeToString(t.aead.Seal(nil, nil, plain, owner.binding()))
+	return base64.RawURLEncoding.EncodeToString(t.aead.Seal(nil, nil, plain, owner.binding())) //nolint:gosec // this AEAD makes its own random nonce
 }
 
 func (t tokens) open(token string, owner subject) (cursor, error) {
