@@ -54,11 +54,11 @@ func leases(t *testing.T, r *replica) (held []clientv3.LeaseID) {
 	return held
 }
 
-func awaitCandidates(t *testing.T, r *replica, count int) (held []clientv3.LeaseID) {
+func awaitTwoCandidates(t *testing.T, r *replica) (held []clientv3.LeaseID) {
 	t.Helper()
-	eventually(t, strconv.Itoa(count)+" replicas stand", func() bool {
+	eventually(t, "two replicas stand", func() bool {
 		held = leases(t, r)
-		return len(held) == count
+		return len(held) == 2
 	})
 	return held
 }
@@ -92,7 +92,7 @@ func TestLeaderHandsOverOnceItsWorkHasStopped(t *testing.T) {
 			t.Error("the second term began without the last write of the first")
 		}
 	})
-	before := awaitCandidates(t, second, 2)
+	before := awaitTwoCandidates(t, second)
 
 	leader.stop()
 	same(t, "leases after the leader has stopped", leases(t, second), before[1:])
@@ -107,12 +107,12 @@ func TestLeaderWhoseLeaseIsRevokedStandsAgain(t *testing.T) {
 	term := leader.awaitTerm(t)
 	follower := stand(t, second, nil)
 
-	_, err := second.etcd.Revoke(bounded(t), awaitCandidates(t, second, 2)[0])
+	_, err := second.etcd.Revoke(bounded(t), awaitTwoCandidates(t, second)[0])
 	check(t, err)
 	receive(t, term.Done())
 	follower.awaitTerm(t)
 
-	awaitCandidates(t, second, 2)
+	awaitTwoCandidates(t, second)
 	if len(leader.terms) > 0 {
 		t.Fatal("the deposed replica leads beside its successor")
 	}
@@ -128,7 +128,7 @@ func TestFollowerDoesNotLeadOnARevokedLease(t *testing.T) {
 	leader.awaitTerm(t)
 	follower := stand(t, second, nil)
 
-	_, err := second.etcd.Revoke(bounded(t), awaitCandidates(t, second, 2)[1])
+	_, err := second.etcd.Revoke(bounded(t), awaitTwoCandidates(t, second)[1])
 	check(t, err)
 	leader.stop()
 	term := follower.awaitTerm(t)
@@ -156,13 +156,13 @@ func TestLeaderThatIsCutOffStopsBeforeAnotherBegins(t *testing.T) {
 	leader := stand(t, far, alone)
 	leader.awaitTerm(t)
 	follower := stand(t, near, alone)
-	awaitCandidates(t, near, 2)
+	awaitTwoCandidates(t, near)
 
 	plugIn := cable.unplug()
 	follower.awaitTerm(t)
 	plugIn()
 
-	awaitCandidates(t, near, 2)
+	awaitTwoCandidates(t, near)
 	follower.stop()
 	leader.awaitTerm(t)
 }
