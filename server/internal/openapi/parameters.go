@@ -53,7 +53,7 @@ func (c *components) queryParameters(request protoreflect.MessageDescriptor, pat
 		field := request.Fields().Get(i)
 		name := string(field.Name())
 		// Only the path addresses an object, though kinds of either scope share requests.
-		addresses := name == "name" || name == "namespace" || strings.Contains(path, "{"+name+"}")
+		addresses := name == "name" || name == "namespace" || name == "cluster" || strings.Contains(path, "{"+name+"}")
 		if leaf := Leaf(field, schema.Rules(field)); leaf != nil && !addresses && !isFreeForm(leaf) {
 			parameters = append(parameters, parameter{field.JSONName(), inQuery, c.comments.of(field), leaf})
 		}

@@ -99,7 +99,9 @@ func whoCanCommand() *cobra.Command {
 
 func whoCan(ctx context.Context, in *invocation, client *remote.Client, request *commonv1.SelfAccessReviewSpec) error {
 	answer, err := corev1.NewResourceAccessReviewServiceClient(client).CreateResourceAccessReview(ctx,
-		&corev1.CreateResourceAccessReviewRequest{ResourceAccessReview: &corev1.ResourceAccessReview{Spec: request}})
+		&corev1.CreateResourceAccessReviewRequest{ResourceAccessReview: &corev1.ResourceAccessReview{Spec: &corev1.ResourceAccessReviewSpec{
+			ResourceAttributes: request.GetResourceAttributes(), NonResourceAttributes: request.GetNonResourceAttributes(),
+		}}})
 	if err != nil {
 		return err
 	}

@@ -57,7 +57,8 @@ type ObjectMeta struct {
 	OwnerReferences []*OwnerReference `protobuf:"bytes,13,rep,name=owner_references,json=ownerReferences,proto3" json:"owner_references,omitempty"`
 	// Each entry holds off deletion until whoever added it takes it away.
 	Finalizers []string `protobuf:"bytes,14,rep,name=finalizers,proto3" json:"finalizers,omitempty"`
-	// Accepted from old clients and dropped.
+	// The connected cluster that the object belongs to, for kinds such as Space.
+	// Other kinds drop it.
 	ClusterName string `protobuf:"bytes,15,opt,name=cluster_name,json=clusterName,proto3" json:"cluster_name,omitempty"`
 	// Which client last set which field, for server-side apply.
 	ManagedFields []*ManagedFieldsEntry `protobuf:"bytes,17,rep,name=managed_fields,json=managedFields,proto3" json:"managed_fields,omitempty"`
@@ -409,8 +410,11 @@ type ListMeta struct {
 	ContinueToken string `protobuf:"bytes,2,opt,name=continue_token,json=continue,proto3" json:"continue_token,omitempty"`
 	// How many objects the later pages hold. Absent when the list is filtered.
 	RemainingItemCount *int64 `protobuf:"varint,3,opt,name=remaining_item_count,json=remainingItemCount,proto3,oneof" json:"remaining_item_count,omitempty"`
-	unknownFields      protoimpl.UnknownFields
-	sizeCache          protoimpl.SizeCache
+	// The clusters that do not answer, for kinds such as Space. Their objects are
+	// listed as they were last seen.
+	UnreachableClusters []string `protobuf:"bytes,4,rep,name=unreachable_clusters,json=unreachableClusters,proto3" json:"unreachable_clusters,omitempty"`
+	unknownFields       protoimpl.UnknownFields
+	sizeCache           protoimpl.SizeCache
 }
 
 func (x *ListMeta) Reset() {
@@ -462,6 +466,13 @@ func (x *ListMeta) GetRemainingItemCount() int64 {
 		return *x.RemainingItemCount
 	}
 	return 0
+}
+
+func (x *ListMeta) GetUnreachableClusters() []string {
+	if x != nil {
+		return x.UnreachableClusters
+	}
+	return nil
 }
 
 // LabelSelector picks the objects whose labels meet all its conditions.
@@ -639,11 +650,12 @@ const file_garret_common_v1_meta_proto_rawDesc = "" +
 	"\vfields_type\x18\x05 \x01(\tR\n" +
 	"fieldsType\x12#\n" +
 	"\tfields_v1\x18\x06 \x01(\tB\x06\x82\xa8\x19\x02\x10\x0eR\bfieldsV1\x12 \n" +
-	"\vsubresource\x18\a \x01(\tR\vsubresource\"\xa7\x01\n" +
+	"\vsubresource\x18\a \x01(\tR\vsubresource\"\xda\x01\n" +
 	"\bListMeta\x12)\n" +
 	"\x10resource_version\x18\x01 \x01(\tR\x0fresourceVersion\x12 \n" +
 	"\x0econtinue_token\x18\x02 \x01(\tR\bcontinue\x125\n" +
-	"\x14remaining_item_count\x18\x03 \x01(\x03H\x00R\x12remainingItemCount\x88\x01\x01B\x17\n" +
+	"\x14remaining_item_count\x18\x03 \x01(\x03H\x00R\x12remainingItemCount\x88\x01\x01\x121\n" +
+	"\x14unreachable_clusters\x18\x04 \x03(\tR\x13unreachableClustersB\x17\n" +
 	"\x15_remaining_item_count\"\xfd\x01\n" +
 	"\rLabelSelector\x12S\n" +
 	"\fmatch_labels\x18\x01 \x03(\v20.garret.common.v1.LabelSelector.MatchLabelsEntryR\vmatchLabels\x12W\n" +

@@ -206,8 +206,11 @@ type Resource struct {
 	// Scalar fields that a field selector may test besides the name and the
 	// namespace, as dotted JSON names.
 	SelectableFields []string `protobuf:"bytes,6,rep,name=selectable_fields,json=selectableFields,proto3" json:"selectable_fields,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// Whether each object belongs to a connected cluster. Requests for such a
+	// kind name the cluster, and over REST it is served under that cluster's prefix.
+	InCluster     bool `protobuf:"varint,7,opt,name=in_cluster,json=inCluster,proto3" json:"in_cluster,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Resource) Reset() {
@@ -280,6 +283,13 @@ func (x *Resource) GetSelectableFields() []string {
 		return x.SelectableFields
 	}
 	return nil
+}
+
+func (x *Resource) GetInCluster() bool {
+	if x != nil {
+		return x.InCluster
+	}
+	return false
 }
 
 // Column is one column of a kind's table.
@@ -523,7 +533,7 @@ var File_garret_common_v1_options_proto protoreflect.FileDescriptor
 
 const file_garret_common_v1_options_proto_rawDesc = "" +
 	"\n" +
-	"\x1egarret/common/v1/options.proto\x12\x10garret.common.v1\x1a google/protobuf/descriptor.proto\"\xda\x01\n" +
+	"\x1egarret/common/v1/options.proto\x12\x10garret.common.v1\x1a google/protobuf/descriptor.proto\"\xf9\x01\n" +
 	"\bResource\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\tR\x05group\x12\x16\n" +
 	"\x06plural\x18\x02 \x01(\tR\x06plural\x12\x1e\n" +
@@ -533,7 +543,9 @@ const file_garret_common_v1_options_proto_rawDesc = "" +
 	"\vshort_names\x18\x04 \x03(\tR\n" +
 	"shortNames\x122\n" +
 	"\acolumns\x18\x05 \x03(\v2\x18.garret.common.v1.ColumnR\acolumns\x12+\n" +
-	"\x11selectable_fields\x18\x06 \x03(\tR\x10selectableFields\"D\n" +
+	"\x11selectable_fields\x18\x06 \x03(\tR\x10selectableFields\x12\x1d\n" +
+	"\n" +
+	"in_cluster\x18\a \x01(\bR\tinCluster\"D\n" +
 	"\x06Column\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04path\x18\x02 \x01(\tR\x04path\x12\x12\n" +

@@ -32,8 +32,10 @@ type GetRequest struct {
 	// The answer is no older than this version. It always holds every write that
 	// was acknowledged before the request.
 	ResourceVersion string `protobuf:"bytes,3,opt,name=resource_version,json=resourceVersion,proto3" json:"resource_version,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// The object's cluster, for kinds that belong to one.
+	Cluster       string `protobuf:"bytes,4,opt,name=cluster,proto3" json:"cluster,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GetRequest) Reset() {
@@ -87,7 +89,15 @@ func (x *GetRequest) GetResourceVersion() string {
 	return ""
 }
 
-// ListRequest asks for the objects of a kind, in the order of NAMESPACE/NAME.
+func (x *GetRequest) GetCluster() string {
+	if x != nil {
+		return x.Cluster
+	}
+	return ""
+}
+
+// ListRequest asks for the objects of a kind, in the order of
+// CLUSTER/NAMESPACE/NAME.
 type ListRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Limits a namespaced kind to one namespace. Empty means all.
@@ -105,8 +115,10 @@ type ListRequest struct {
 	ResourceVersion string `protobuf:"bytes,6,opt,name=resource_version,json=resourceVersion,proto3" json:"resource_version,omitempty"`
 	// `Exact` shows that very moment; `NotOlderThan` shows it or a later one.
 	ResourceVersionMatch string `protobuf:"bytes,7,opt,name=resource_version_match,json=resourceVersionMatch,proto3" json:"resource_version_match,omitempty"`
-	unknownFields        protoimpl.UnknownFields
-	sizeCache            protoimpl.SizeCache
+	// Limits a kind that belongs to clusters to one of them. Empty means all.
+	Cluster       string `protobuf:"bytes,8,opt,name=cluster,proto3" json:"cluster,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListRequest) Reset() {
@@ -188,6 +200,13 @@ func (x *ListRequest) GetResourceVersionMatch() string {
 	return ""
 }
 
+func (x *ListRequest) GetCluster() string {
+	if x != nil {
+		return x.Cluster
+	}
+	return ""
+}
+
 // WatchRequest asks for the changes of a kind's objects as they happen.
 //
 // A watch that ends with UNAVAILABLE can be resumed from the last version
@@ -214,8 +233,10 @@ type WatchRequest struct {
 	AllowWatchBookmarks *bool `protobuf:"varint,7,opt,name=allow_watch_bookmarks,json=allowWatchBookmarks,proto3,oneof" json:"allow_watch_bookmarks,omitempty"`
 	// Ends the watch, without an error, after this many seconds. 0 means never.
 	TimeoutSeconds int64 `protobuf:"varint,8,opt,name=timeout_seconds,json=timeoutSeconds,proto3" json:"timeout_seconds,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Limits a kind that belongs to clusters to one of them. Empty means all.
+	Cluster       string `protobuf:"bytes,9,opt,name=cluster,proto3" json:"cluster,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *WatchRequest) Reset() {
@@ -304,6 +325,13 @@ func (x *WatchRequest) GetTimeoutSeconds() int64 {
 	return 0
 }
 
+func (x *WatchRequest) GetCluster() string {
+	if x != nil {
+		return x.Cluster
+	}
+	return ""
+}
+
 // PatchRequest changes part of one object.
 type PatchRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -324,7 +352,9 @@ type PatchRequest struct {
 	// `Strict`.
 	FieldValidation string `protobuf:"bytes,6,opt,name=field_validation,json=fieldValidation,proto3" json:"field_validation,omitempty"`
 	// Lets an apply take over fields that another manager holds.
-	Force         *bool `protobuf:"varint,7,opt,name=force,proto3,oneof" json:"force,omitempty"`
+	Force *bool `protobuf:"varint,7,opt,name=force,proto3,oneof" json:"force,omitempty"`
+	// The object's cluster, for kinds that belong to one.
+	Cluster       string `protobuf:"bytes,8,opt,name=cluster,proto3" json:"cluster,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -408,6 +438,13 @@ func (x *PatchRequest) GetForce() bool {
 	return false
 }
 
+func (x *PatchRequest) GetCluster() string {
+	if x != nil {
+		return x.Cluster
+	}
+	return ""
+}
+
 // DeleteRequest deletes one object.
 type DeleteRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -416,7 +453,9 @@ type DeleteRequest struct {
 	// The object's namespace, for namespaced kinds.
 	Namespace string `protobuf:"bytes,2,opt,name=namespace,proto3" json:"namespace,omitempty"`
 	// How to delete it.
-	Options       *DeleteOptions `protobuf:"bytes,3,opt,name=options,proto3" json:"options,omitempty"`
+	Options *DeleteOptions `protobuf:"bytes,3,opt,name=options,proto3" json:"options,omitempty"`
+	// The object's cluster, for kinds that belong to one.
+	Cluster       string `protobuf:"bytes,4,opt,name=cluster,proto3" json:"cluster,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -472,6 +511,13 @@ func (x *DeleteRequest) GetOptions() *DeleteOptions {
 	return nil
 }
 
+func (x *DeleteRequest) GetCluster() string {
+	if x != nil {
+		return x.Cluster
+	}
+	return ""
+}
+
 // DeleteCollectionRequest deletes every object that its selectors match, one
 // by one. With no selector, that is all of them.
 type DeleteCollectionRequest struct {
@@ -483,7 +529,9 @@ type DeleteCollectionRequest struct {
 	// Conditions on fields.
 	FieldSelector string `protobuf:"bytes,3,opt,name=field_selector,json=fieldSelector,proto3" json:"field_selector,omitempty"`
 	// How to delete each object.
-	Options       *DeleteOptions `protobuf:"bytes,4,opt,name=options,proto3" json:"options,omitempty"`
+	Options *DeleteOptions `protobuf:"bytes,4,opt,name=options,proto3" json:"options,omitempty"`
+	// The cluster, which a kind that belongs to one requires.
+	Cluster       string `protobuf:"bytes,5,opt,name=cluster,proto3" json:"cluster,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -544,6 +592,13 @@ func (x *DeleteCollectionRequest) GetOptions() *DeleteOptions {
 		return x.Options
 	}
 	return nil
+}
+
+func (x *DeleteCollectionRequest) GetCluster() string {
+	if x != nil {
+		return x.Cluster
+	}
+	return ""
 }
 
 // DeleteOptions says how to delete. Over REST its fields may also be query
@@ -689,12 +744,13 @@ var File_garret_common_v1_requests_proto protoreflect.FileDescriptor
 
 const file_garret_common_v1_requests_proto_rawDesc = "" +
 	"\n" +
-	"\x1fgarret/common/v1/requests.proto\x12\x10garret.common.v1\x1a\x19google/api/httpbody.proto\"i\n" +
+	"\x1fgarret/common/v1/requests.proto\x12\x10garret.common.v1\x1a\x19google/api/httpbody.proto\"\x83\x01\n" +
 	"\n" +
 	"GetRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1c\n" +
 	"\tnamespace\x18\x02 \x01(\tR\tnamespace\x12)\n" +
-	"\x10resource_version\x18\x03 \x01(\tR\x0fresourceVersion\"\x92\x02\n" +
+	"\x10resource_version\x18\x03 \x01(\tR\x0fresourceVersion\x12\x18\n" +
+	"\acluster\x18\x04 \x01(\tR\acluster\"\xac\x02\n" +
 	"\vListRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12%\n" +
 	"\x0elabel_selector\x18\x02 \x01(\tR\rlabelSelector\x12%\n" +
@@ -702,7 +758,8 @@ const file_garret_common_v1_requests_proto_rawDesc = "" +
 	"\x05limit\x18\x04 \x01(\x03R\x05limit\x12 \n" +
 	"\x0econtinue_token\x18\x05 \x01(\tR\bcontinue\x12)\n" +
 	"\x10resource_version\x18\x06 \x01(\tR\x0fresourceVersion\x124\n" +
-	"\x16resource_version_match\x18\a \x01(\tR\x14resourceVersionMatch\"\xa4\x03\n" +
+	"\x16resource_version_match\x18\a \x01(\tR\x14resourceVersionMatch\x12\x18\n" +
+	"\acluster\x18\b \x01(\tR\acluster\"\xbe\x03\n" +
 	"\fWatchRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12%\n" +
 	"\x0elabel_selector\x18\x02 \x01(\tR\rlabelSelector\x12%\n" +
@@ -711,9 +768,10 @@ const file_garret_common_v1_requests_proto_rawDesc = "" +
 	"\x16resource_version_match\x18\x05 \x01(\tR\x14resourceVersionMatch\x123\n" +
 	"\x13send_initial_events\x18\x06 \x01(\bH\x00R\x11sendInitialEvents\x88\x01\x01\x127\n" +
 	"\x15allow_watch_bookmarks\x18\a \x01(\bH\x01R\x13allowWatchBookmarks\x88\x01\x01\x12'\n" +
-	"\x0ftimeout_seconds\x18\b \x01(\x03R\x0etimeoutSecondsB\x16\n" +
+	"\x0ftimeout_seconds\x18\b \x01(\x03R\x0etimeoutSeconds\x12\x18\n" +
+	"\acluster\x18\t \x01(\tR\aclusterB\x16\n" +
 	"\x14_send_initial_eventsB\x18\n" +
-	"\x16_allow_watch_bookmarks\"\xfa\x01\n" +
+	"\x16_allow_watch_bookmarks\"\x94\x02\n" +
 	"\fPatchRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1c\n" +
 	"\tnamespace\x18\x02 \x01(\tR\tnamespace\x12*\n" +
@@ -721,17 +779,20 @@ const file_garret_common_v1_requests_proto_rawDesc = "" +
 	"\adry_run\x18\x04 \x03(\tR\x06dryRun\x12#\n" +
 	"\rfield_manager\x18\x05 \x01(\tR\ffieldManager\x12)\n" +
 	"\x10field_validation\x18\x06 \x01(\tR\x0ffieldValidation\x12\x19\n" +
-	"\x05force\x18\a \x01(\bH\x00R\x05force\x88\x01\x01B\b\n" +
-	"\x06_force\"|\n" +
+	"\x05force\x18\a \x01(\bH\x00R\x05force\x88\x01\x01\x12\x18\n" +
+	"\acluster\x18\b \x01(\tR\aclusterB\b\n" +
+	"\x06_force\"\x96\x01\n" +
 	"\rDeleteRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1c\n" +
 	"\tnamespace\x18\x02 \x01(\tR\tnamespace\x129\n" +
-	"\aoptions\x18\x03 \x01(\v2\x1f.garret.common.v1.DeleteOptionsR\aoptions\"\xc0\x01\n" +
+	"\aoptions\x18\x03 \x01(\v2\x1f.garret.common.v1.DeleteOptionsR\aoptions\x12\x18\n" +
+	"\acluster\x18\x04 \x01(\tR\acluster\"\xda\x01\n" +
 	"\x17DeleteCollectionRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12%\n" +
 	"\x0elabel_selector\x18\x02 \x01(\tR\rlabelSelector\x12%\n" +
 	"\x0efield_selector\x18\x03 \x01(\tR\rfieldSelector\x129\n" +
-	"\aoptions\x18\x04 \x01(\v2\x1f.garret.common.v1.DeleteOptionsR\aoptions\"\xb6\x02\n" +
+	"\aoptions\x18\x04 \x01(\v2\x1f.garret.common.v1.DeleteOptionsR\aoptions\x12\x18\n" +
+	"\acluster\x18\x05 \x01(\tR\acluster\"\xb6\x02\n" +
 	"\rDeleteOptions\x12\x17\n" +
 	"\adry_run\x18\x01 \x03(\tR\x06dryRun\x12E\n" +
 	"\rpreconditions\x18\x02 \x01(\v2\x1f.garret.common.v1.PreconditionsR\rpreconditions\x12-\n" +

@@ -29,7 +29,7 @@ type ResourceAccessReview struct {
 	// Kept for Kubernetes clients. Nothing is stored.
 	Metadata *v1.ObjectMeta `protobuf:"bytes,1,opt,name=metadata,proto3" json:"metadata,omitempty"`
 	// The request in question.
-	Spec *v1.SelfAccessReviewSpec `protobuf:"bytes,2,opt,name=spec,proto3" json:"spec,omitempty"`
+	Spec *ResourceAccessReviewSpec `protobuf:"bytes,2,opt,name=spec,proto3" json:"spec,omitempty"`
 	// The answer.
 	Status        *ResourceAccessReviewStatus `protobuf:"bytes,3,opt,name=status,proto3" json:"status,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -73,7 +73,7 @@ func (x *ResourceAccessReview) GetMetadata() *v1.ObjectMeta {
 	return nil
 }
 
-func (x *ResourceAccessReview) GetSpec() *v1.SelfAccessReviewSpec {
+func (x *ResourceAccessReview) GetSpec() *ResourceAccessReviewSpec {
 	if x != nil {
 		return x.Spec
 	}
@@ -87,6 +87,71 @@ func (x *ResourceAccessReview) GetStatus() *ResourceAccessReviewStatus {
 	return nil
 }
 
+// ResourceAccessReviewSpec describes a request by one of its two sets of
+// attributes.
+type ResourceAccessReviewSpec struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A request for a resource.
+	ResourceAttributes *v1.ResourceAttributes `protobuf:"bytes,1,opt,name=resource_attributes,json=resourceAttributes,proto3" json:"resource_attributes,omitempty"`
+	// A request for a plain path.
+	NonResourceAttributes *v1.NonResourceAttributes `protobuf:"bytes,2,opt,name=non_resource_attributes,json=nonResourceAttributes,proto3" json:"non_resource_attributes,omitempty"`
+	// The connected cluster that the request goes to. Empty means the management API.
+	Cluster       string `protobuf:"bytes,3,opt,name=cluster,proto3" json:"cluster,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ResourceAccessReviewSpec) Reset() {
+	*x = ResourceAccessReviewSpec{}
+	mi := &file_garret_core_v1_resource_access_review_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ResourceAccessReviewSpec) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ResourceAccessReviewSpec) ProtoMessage() {}
+
+func (x *ResourceAccessReviewSpec) ProtoReflect() protoreflect.Message {
+	mi := &file_garret_core_v1_resource_access_review_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ResourceAccessReviewSpec.ProtoReflect.Descriptor instead.
+func (*ResourceAccessReviewSpec) Descriptor() ([]byte, []int) {
+	return file_garret_core_v1_resource_access_review_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *ResourceAccessReviewSpec) GetResourceAttributes() *v1.ResourceAttributes {
+	if x != nil {
+		return x.ResourceAttributes
+	}
+	return nil
+}
+
+func (x *ResourceAccessReviewSpec) GetNonResourceAttributes() *v1.NonResourceAttributes {
+	if x != nil {
+		return x.NonResourceAttributes
+	}
+	return nil
+}
+
+func (x *ResourceAccessReviewSpec) GetCluster() string {
+	if x != nil {
+		return x.Cluster
+	}
+	return ""
+}
+
 // ResourceAccessReviewStatus lists who may make a request.
 type ResourceAccessReviewStatus struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -98,7 +163,7 @@ type ResourceAccessReviewStatus struct {
 
 func (x *ResourceAccessReviewStatus) Reset() {
 	*x = ResourceAccessReviewStatus{}
-	mi := &file_garret_core_v1_resource_access_review_proto_msgTypes[1]
+	mi := &file_garret_core_v1_resource_access_review_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -110,7 +175,7 @@ func (x *ResourceAccessReviewStatus) String() string {
 func (*ResourceAccessReviewStatus) ProtoMessage() {}
 
 func (x *ResourceAccessReviewStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_garret_core_v1_resource_access_review_proto_msgTypes[1]
+	mi := &file_garret_core_v1_resource_access_review_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -123,7 +188,7 @@ func (x *ResourceAccessReviewStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResourceAccessReviewStatus.ProtoReflect.Descriptor instead.
 func (*ResourceAccessReviewStatus) Descriptor() ([]byte, []int) {
-	return file_garret_core_v1_resource_access_review_proto_rawDescGZIP(), []int{1}
+	return file_garret_core_v1_resource_access_review_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *ResourceAccessReviewStatus) GetGrantees() []*Grantee {
@@ -149,7 +214,7 @@ type Grantee struct {
 
 func (x *Grantee) Reset() {
 	*x = Grantee{}
-	mi := &file_garret_core_v1_resource_access_review_proto_msgTypes[2]
+	mi := &file_garret_core_v1_resource_access_review_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -161,7 +226,7 @@ func (x *Grantee) String() string {
 func (*Grantee) ProtoMessage() {}
 
 func (x *Grantee) ProtoReflect() protoreflect.Message {
-	mi := &file_garret_core_v1_resource_access_review_proto_msgTypes[2]
+	mi := &file_garret_core_v1_resource_access_review_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -174,7 +239,7 @@ func (x *Grantee) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Grantee.ProtoReflect.Descriptor instead.
 func (*Grantee) Descriptor() ([]byte, []int) {
-	return file_garret_core_v1_resource_access_review_proto_rawDescGZIP(), []int{2}
+	return file_garret_core_v1_resource_access_review_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Grantee) GetUser() string {
@@ -211,7 +276,7 @@ type CreateResourceAccessReviewRequest struct {
 
 func (x *CreateResourceAccessReviewRequest) Reset() {
 	*x = CreateResourceAccessReviewRequest{}
-	mi := &file_garret_core_v1_resource_access_review_proto_msgTypes[3]
+	mi := &file_garret_core_v1_resource_access_review_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -223,7 +288,7 @@ func (x *CreateResourceAccessReviewRequest) String() string {
 func (*CreateResourceAccessReviewRequest) ProtoMessage() {}
 
 func (x *CreateResourceAccessReviewRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_garret_core_v1_resource_access_review_proto_msgTypes[3]
+	mi := &file_garret_core_v1_resource_access_review_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -236,7 +301,7 @@ func (x *CreateResourceAccessReviewRequest) ProtoReflect() protoreflect.Message 
 
 // Deprecated: Use CreateResourceAccessReviewRequest.ProtoReflect.Descriptor instead.
 func (*CreateResourceAccessReviewRequest) Descriptor() ([]byte, []int) {
-	return file_garret_core_v1_resource_access_review_proto_rawDescGZIP(), []int{3}
+	return file_garret_core_v1_resource_access_review_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *CreateResourceAccessReviewRequest) GetResourceAccessReview() *ResourceAccessReview {
@@ -257,12 +322,16 @@ var File_garret_core_v1_resource_access_review_proto protoreflect.FileDescriptor
 
 const file_garret_core_v1_resource_access_review_proto_rawDesc = "" +
 	"\n" +
-	"+garret/core/v1/resource_access_review.proto\x12\x0egarret.core.v1\x1a\x1bgarret/common/v1/meta.proto\x1a\x1egarret/common/v1/options.proto\x1a\x1dgarret/common/v1/review.proto\x1a\x1cgoogle/api/annotations.proto\"\xf8\x01\n" +
+	"+garret/core/v1/resource_access_review.proto\x12\x0egarret.core.v1\x1a\x1bgarret/common/v1/meta.proto\x1a\x1egarret/common/v1/options.proto\x1a\x1dgarret/common/v1/review.proto\x1a\x1cgoogle/api/annotations.proto\"\xfa\x01\n" +
 	"\x14ResourceAccessReview\x128\n" +
-	"\bmetadata\x18\x01 \x01(\v2\x1c.garret.common.v1.ObjectMetaR\bmetadata\x12:\n" +
-	"\x04spec\x18\x02 \x01(\v2&.garret.common.v1.SelfAccessReviewSpecR\x04spec\x12B\n" +
+	"\bmetadata\x18\x01 \x01(\v2\x1c.garret.common.v1.ObjectMetaR\bmetadata\x12<\n" +
+	"\x04spec\x18\x02 \x01(\v2(.garret.core.v1.ResourceAccessReviewSpecR\x04spec\x12B\n" +
 	"\x06status\x18\x03 \x01(\v2*.garret.core.v1.ResourceAccessReviewStatusR\x06status:&\x82\xa8\x19\"\n" +
-	"\tgarret.io\x12\x15resourceaccessreviews\"Y\n" +
+	"\tgarret.io\x12\x15resourceaccessreviews\"\xec\x01\n" +
+	"\x18ResourceAccessReviewSpec\x12U\n" +
+	"\x13resource_attributes\x18\x01 \x01(\v2$.garret.common.v1.ResourceAttributesR\x12resourceAttributes\x12_\n" +
+	"\x17non_resource_attributes\x18\x02 \x01(\v2'.garret.common.v1.NonResourceAttributesR\x15nonResourceAttributes\x12\x18\n" +
+	"\acluster\x18\x03 \x01(\tR\acluster\"Y\n" +
 	"\x1aResourceAccessReviewStatus\x12;\n" +
 	"\bgrantees\x18\x01 \x03(\v2\x17.garret.core.v1.GranteeB\x06\x82\xa8\x19\x02@\x01R\bgrantees\"I\n" +
 	"\aGrantee\x12\x12\n" +
@@ -288,28 +357,32 @@ func file_garret_core_v1_resource_access_review_proto_rawDescGZIP() []byte {
 	return file_garret_core_v1_resource_access_review_proto_rawDescData
 }
 
-var file_garret_core_v1_resource_access_review_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_garret_core_v1_resource_access_review_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_garret_core_v1_resource_access_review_proto_goTypes = []any{
 	(*ResourceAccessReview)(nil),              // 0: garret.core.v1.ResourceAccessReview
-	(*ResourceAccessReviewStatus)(nil),        // 1: garret.core.v1.ResourceAccessReviewStatus
-	(*Grantee)(nil),                           // 2: garret.core.v1.Grantee
-	(*CreateResourceAccessReviewRequest)(nil), // 3: garret.core.v1.CreateResourceAccessReviewRequest
-	(*v1.ObjectMeta)(nil),                     // 4: garret.common.v1.ObjectMeta
-	(*v1.SelfAccessReviewSpec)(nil),           // 5: garret.common.v1.SelfAccessReviewSpec
+	(*ResourceAccessReviewSpec)(nil),          // 1: garret.core.v1.ResourceAccessReviewSpec
+	(*ResourceAccessReviewStatus)(nil),        // 2: garret.core.v1.ResourceAccessReviewStatus
+	(*Grantee)(nil),                           // 3: garret.core.v1.Grantee
+	(*CreateResourceAccessReviewRequest)(nil), // 4: garret.core.v1.CreateResourceAccessReviewRequest
+	(*v1.ObjectMeta)(nil),                     // 5: garret.common.v1.ObjectMeta
+	(*v1.ResourceAttributes)(nil),             // 6: garret.common.v1.ResourceAttributes
+	(*v1.NonResourceAttributes)(nil),          // 7: garret.common.v1.NonResourceAttributes
 }
 var file_garret_core_v1_resource_access_review_proto_depIdxs = []int32{
-	4, // 0: garret.core.v1.ResourceAccessReview.metadata:type_name -> garret.common.v1.ObjectMeta
-	5, // 1: garret.core.v1.ResourceAccessReview.spec:type_name -> garret.common.v1.SelfAccessReviewSpec
-	1, // 2: garret.core.v1.ResourceAccessReview.status:type_name -> garret.core.v1.ResourceAccessReviewStatus
-	2, // 3: garret.core.v1.ResourceAccessReviewStatus.grantees:type_name -> garret.core.v1.Grantee
-	0, // 4: garret.core.v1.CreateResourceAccessReviewRequest.resource_access_review:type_name -> garret.core.v1.ResourceAccessReview
-	3, // 5: garret.core.v1.ResourceAccessReviewService.CreateResourceAccessReview:input_type -> garret.core.v1.CreateResourceAccessReviewRequest
-	0, // 6: garret.core.v1.ResourceAccessReviewService.CreateResourceAccessReview:output_type -> garret.core.v1.ResourceAccessReview
-	6, // [6:7] is the sub-list for method output_type
-	5, // [5:6] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	5, // 0: garret.core.v1.ResourceAccessReview.metadata:type_name -> garret.common.v1.ObjectMeta
+	1, // 1: garret.core.v1.ResourceAccessReview.spec:type_name -> garret.core.v1.ResourceAccessReviewSpec
+	2, // 2: garret.core.v1.ResourceAccessReview.status:type_name -> garret.core.v1.ResourceAccessReviewStatus
+	6, // 3: garret.core.v1.ResourceAccessReviewSpec.resource_attributes:type_name -> garret.common.v1.ResourceAttributes
+	7, // 4: garret.core.v1.ResourceAccessReviewSpec.non_resource_attributes:type_name -> garret.common.v1.NonResourceAttributes
+	3, // 5: garret.core.v1.ResourceAccessReviewStatus.grantees:type_name -> garret.core.v1.Grantee
+	0, // 6: garret.core.v1.CreateResourceAccessReviewRequest.resource_access_review:type_name -> garret.core.v1.ResourceAccessReview
+	4, // 7: garret.core.v1.ResourceAccessReviewService.CreateResourceAccessReview:input_type -> garret.core.v1.CreateResourceAccessReviewRequest
+	0, // 8: garret.core.v1.ResourceAccessReviewService.CreateResourceAccessReview:output_type -> garret.core.v1.ResourceAccessReview
+	8, // [8:9] is the sub-list for method output_type
+	7, // [7:8] is the sub-list for method input_type
+	7, // [7:7] is the sub-list for extension type_name
+	7, // [7:7] is the sub-list for extension extendee
+	0, // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_garret_core_v1_resource_access_review_proto_init() }
@@ -323,7 +396,7 @@ func file_garret_core_v1_resource_access_review_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_garret_core_v1_resource_access_review_proto_rawDesc), len(file_garret_core_v1_resource_access_review_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   4,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -11,6 +11,7 @@ import (
 	_ "google.golang.org/genproto/googleapis/api/annotations"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -98,7 +99,9 @@ type ClusterSpec struct {
 	Owner *v1.UserOrTeam `protobuf:"bytes,3,opt,name=owner,proto3" json:"owner,omitempty"`
 	// Who else may do what with this object.
 	Access []*v1.Access `protobuf:"bytes,4,rep,name=access,proto3" json:"access,omitempty"`
-	// The kubeconfig with which Garret reaches the cluster. It excludes `local`.
+	// A SharedSecret with the kubeconfig by which Garret reaches the cluster. While
+	// there is none of that name, the one from a ClusterConnect serves. It excludes
+	// `local`.
 	Config *v1.SecretRef `protobuf:"bytes,5,opt,name=config,proto3" json:"config,omitempty"`
 	// Marks the cluster that Garret itself runs in, which needs no kubeconfig.
 	Local bool `protobuf:"varint,6,opt,name=local,proto3" json:"local,omitempty"`
@@ -195,7 +198,23 @@ type ClusterStatus struct {
 	// Why it failed, as one word for programs.
 	Reason string `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
 	// Why it failed, for people.
-	Message       string `protobuf:"bytes,3,opt,name=message,proto3" json:"message,omitempty"`
+	Message string `protobuf:"bytes,3,opt,name=message,proto3" json:"message,omitempty"`
+	// Whether the cluster answers Garret. Absent until it has been tried.
+	Reachable *bool `protobuf:"varint,4,opt,name=reachable,proto3,oneof" json:"reachable,omitempty"`
+	// The version of Kubernetes, such as `v1.34.3`.
+	Version string `protobuf:"bytes,5,opt,name=version,proto3" json:"version,omitempty"`
+	// The last failure, which stays when the cluster has recovered.
+	LastError string `protobuf:"bytes,6,opt,name=last_error,json=lastError,proto3" json:"last_error,omitempty"`
+	// When that failure began.
+	LastErrorTime *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=last_error_time,json=lastErrorTime,proto3" json:"last_error_time,omitempty"`
+	// The UID of the cluster's `kube-system` namespace, which tells it from others.
+	Id string `protobuf:"bytes,8,opt,name=id,proto3" json:"id,omitempty"`
+	// Garret's groups that a ClusterRoleBinding lets get every namespace, and so
+	// see every space.
+	Overseers []string `protobuf:"bytes,9,rep,name=overseers,proto3" json:"overseers,omitempty"`
+	// `spec.config` was not written by an administrator, so its kubeconfig may
+	// lead to no private address that `--allow-outbound` does not name.
+	Restricted    bool `protobuf:"varint,10,opt,name=restricted,proto3" json:"restricted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -251,6 +270,421 @@ func (x *ClusterStatus) GetMessage() string {
 	return ""
 }
 
+func (x *ClusterStatus) GetReachable() bool {
+	if x != nil && x.Reachable != nil {
+		return *x.Reachable
+	}
+	return false
+}
+
+func (x *ClusterStatus) GetVersion() string {
+	if x != nil {
+		return x.Version
+	}
+	return ""
+}
+
+func (x *ClusterStatus) GetLastError() string {
+	if x != nil {
+		return x.LastError
+	}
+	return ""
+}
+
+func (x *ClusterStatus) GetLastErrorTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.LastErrorTime
+	}
+	return nil
+}
+
+func (x *ClusterStatus) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *ClusterStatus) GetOverseers() []string {
+	if x != nil {
+		return x.Overseers
+	}
+	return nil
+}
+
+func (x *ClusterStatus) GetRestricted() bool {
+	if x != nil {
+		return x.Restricted
+	}
+	return false
+}
+
+// ClusterMembers is everybody who has access to a cluster.
+type ClusterMembers struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The cluster's name.
+	Metadata *v1.ObjectMeta `protobuf:"bytes,1,opt,name=metadata,proto3" json:"metadata,omitempty"`
+	// The users.
+	Users []*ClusterMember `protobuf:"bytes,2,rep,name=users,proto3" json:"users,omitempty"`
+	// The teams that a ClusterAccess names.
+	Teams         []*ClusterMember `protobuf:"bytes,3,rep,name=teams,proto3" json:"teams,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ClusterMembers) Reset() {
+	*x = ClusterMembers{}
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ClusterMembers) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ClusterMembers) ProtoMessage() {}
+
+func (x *ClusterMembers) ProtoReflect() protoreflect.Message {
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ClusterMembers.ProtoReflect.Descriptor instead.
+func (*ClusterMembers) Descriptor() ([]byte, []int) {
+	return file_garret_management_v1_cluster_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *ClusterMembers) GetMetadata() *v1.ObjectMeta {
+	if x != nil {
+		return x.Metadata
+	}
+	return nil
+}
+
+func (x *ClusterMembers) GetUsers() []*ClusterMember {
+	if x != nil {
+		return x.Users
+	}
+	return nil
+}
+
+func (x *ClusterMembers) GetTeams() []*ClusterMember {
+	if x != nil {
+		return x.Teams
+	}
+	return nil
+}
+
+// ClusterMemberAccess is those as whom the caller may own spaces.
+type ClusterMemberAccess struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The cluster's name.
+	Metadata *v1.ObjectMeta `protobuf:"bytes,1,opt,name=metadata,proto3" json:"metadata,omitempty"`
+	// The caller, if they may own spaces in their own name.
+	Users []*ClusterMember `protobuf:"bytes,2,rep,name=users,proto3" json:"users,omitempty"`
+	// The caller's teams that may own spaces.
+	Teams         []*ClusterMember `protobuf:"bytes,3,rep,name=teams,proto3" json:"teams,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ClusterMemberAccess) Reset() {
+	*x = ClusterMemberAccess{}
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ClusterMemberAccess) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ClusterMemberAccess) ProtoMessage() {}
+
+func (x *ClusterMemberAccess) ProtoReflect() protoreflect.Message {
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ClusterMemberAccess.ProtoReflect.Descriptor instead.
+func (*ClusterMemberAccess) Descriptor() ([]byte, []int) {
+	return file_garret_management_v1_cluster_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *ClusterMemberAccess) GetMetadata() *v1.ObjectMeta {
+	if x != nil {
+		return x.Metadata
+	}
+	return nil
+}
+
+func (x *ClusterMemberAccess) GetUsers() []*ClusterMember {
+	if x != nil {
+		return x.Users
+	}
+	return nil
+}
+
+func (x *ClusterMemberAccess) GetTeams() []*ClusterMember {
+	if x != nil {
+		return x.Teams
+	}
+	return nil
+}
+
+// ClusterMember is a user or a team.
+type ClusterMember struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Enough to show them.
+	Info          *v1.EntityInfo `protobuf:"bytes,1,opt,name=info,proto3" json:"info,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ClusterMember) Reset() {
+	*x = ClusterMember{}
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ClusterMember) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ClusterMember) ProtoMessage() {}
+
+func (x *ClusterMember) ProtoReflect() protoreflect.Message {
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ClusterMember.ProtoReflect.Descriptor instead.
+func (*ClusterMember) Descriptor() ([]byte, []int) {
+	return file_garret_management_v1_cluster_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *ClusterMember) GetInfo() *v1.EntityInfo {
+	if x != nil {
+		return x.Info
+	}
+	return nil
+}
+
+// ClusterReset asks for what Garret keeps in a cluster to be written again.
+type ClusterReset struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Kept for Kubernetes clients. Nothing is stored.
+	Metadata *v1.ObjectMeta `protobuf:"bytes,1,opt,name=metadata,proto3" json:"metadata,omitempty"`
+	// Writes the admission policies, which Garret has in place of an agent.
+	Agent bool `protobuf:"varint,2,opt,name=agent,proto3" json:"agent,omitempty"`
+	// Writes the roles and their bindings.
+	Rbac          bool `protobuf:"varint,3,opt,name=rbac,proto3" json:"rbac,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ClusterReset) Reset() {
+	*x = ClusterReset{}
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ClusterReset) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ClusterReset) ProtoMessage() {}
+
+func (x *ClusterReset) ProtoReflect() protoreflect.Message {
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ClusterReset.ProtoReflect.Descriptor instead.
+func (*ClusterReset) Descriptor() ([]byte, []int) {
+	return file_garret_management_v1_cluster_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *ClusterReset) GetMetadata() *v1.ObjectMeta {
+	if x != nil {
+		return x.Metadata
+	}
+	return nil
+}
+
+func (x *ClusterReset) GetAgent() bool {
+	if x != nil {
+		return x.Agent
+	}
+	return false
+}
+
+func (x *ClusterReset) GetRbac() bool {
+	if x != nil {
+		return x.Rbac
+	}
+	return false
+}
+
+// ResetClusterRequest asks for a reset.
+type ResetClusterRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The cluster's name.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// What to write again.
+	ClusterReset *ClusterReset `protobuf:"bytes,2,opt,name=cluster_reset,json=clusterReset,proto3" json:"cluster_reset,omitempty"`
+	// `All` checks the request, but writes nothing.
+	DryRun []string `protobuf:"bytes,3,rep,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	// What unknown fields cause: `Ignore`, `Warn` (the default) or `Strict`.
+	FieldValidation string `protobuf:"bytes,4,opt,name=field_validation,json=fieldValidation,proto3" json:"field_validation,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
+}
+
+func (x *ResetClusterRequest) Reset() {
+	*x = ResetClusterRequest{}
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ResetClusterRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ResetClusterRequest) ProtoMessage() {}
+
+func (x *ResetClusterRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ResetClusterRequest.ProtoReflect.Descriptor instead.
+func (*ResetClusterRequest) Descriptor() ([]byte, []int) {
+	return file_garret_management_v1_cluster_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *ResetClusterRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *ResetClusterRequest) GetClusterReset() *ClusterReset {
+	if x != nil {
+		return x.ClusterReset
+	}
+	return nil
+}
+
+func (x *ResetClusterRequest) GetDryRun() []string {
+	if x != nil {
+		return x.DryRun
+	}
+	return nil
+}
+
+func (x *ResetClusterRequest) GetFieldValidation() string {
+	if x != nil {
+		return x.FieldValidation
+	}
+	return ""
+}
+
+// ClusterAccounts is a cluster that someone has access to.
+type ClusterAccounts struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The cluster.
+	Cluster *Cluster `protobuf:"bytes,1,opt,name=cluster,proto3" json:"cluster,omitempty"`
+	// The names of the ClusterAccesses that let them in, the highest priority first.
+	Accounts      []string `protobuf:"bytes,2,rep,name=accounts,proto3" json:"accounts,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ClusterAccounts) Reset() {
+	*x = ClusterAccounts{}
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ClusterAccounts) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ClusterAccounts) ProtoMessage() {}
+
+func (x *ClusterAccounts) ProtoReflect() protoreflect.Message {
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ClusterAccounts.ProtoReflect.Descriptor instead.
+func (*ClusterAccounts) Descriptor() ([]byte, []int) {
+	return file_garret_management_v1_cluster_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *ClusterAccounts) GetCluster() *Cluster {
+	if x != nil {
+		return x.Cluster
+	}
+	return nil
+}
+
+func (x *ClusterAccounts) GetAccounts() []string {
+	if x != nil {
+		return x.Accounts
+	}
+	return nil
+}
+
 // ClusterList is one page of clusters.
 type ClusterList struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -264,7 +698,7 @@ type ClusterList struct {
 
 func (x *ClusterList) Reset() {
 	*x = ClusterList{}
-	mi := &file_garret_management_v1_cluster_proto_msgTypes[3]
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -276,7 +710,7 @@ func (x *ClusterList) String() string {
 func (*ClusterList) ProtoMessage() {}
 
 func (x *ClusterList) ProtoReflect() protoreflect.Message {
-	mi := &file_garret_management_v1_cluster_proto_msgTypes[3]
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -289,7 +723,7 @@ func (x *ClusterList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClusterList.ProtoReflect.Descriptor instead.
 func (*ClusterList) Descriptor() ([]byte, []int) {
-	return file_garret_management_v1_cluster_proto_rawDescGZIP(), []int{3}
+	return file_garret_management_v1_cluster_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ClusterList) GetMetadata() *v1.ListMeta {
@@ -320,7 +754,7 @@ type ClusterEvent struct {
 
 func (x *ClusterEvent) Reset() {
 	*x = ClusterEvent{}
-	mi := &file_garret_management_v1_cluster_proto_msgTypes[4]
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -332,7 +766,7 @@ func (x *ClusterEvent) String() string {
 func (*ClusterEvent) ProtoMessage() {}
 
 func (x *ClusterEvent) ProtoReflect() protoreflect.Message {
-	mi := &file_garret_management_v1_cluster_proto_msgTypes[4]
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -345,7 +779,7 @@ func (x *ClusterEvent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClusterEvent.ProtoReflect.Descriptor instead.
 func (*ClusterEvent) Descriptor() ([]byte, []int) {
-	return file_garret_management_v1_cluster_proto_rawDescGZIP(), []int{4}
+	return file_garret_management_v1_cluster_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ClusterEvent) GetType() string {
@@ -379,7 +813,7 @@ type CreateClusterRequest struct {
 
 func (x *CreateClusterRequest) Reset() {
 	*x = CreateClusterRequest{}
-	mi := &file_garret_management_v1_cluster_proto_msgTypes[5]
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -391,7 +825,7 @@ func (x *CreateClusterRequest) String() string {
 func (*CreateClusterRequest) ProtoMessage() {}
 
 func (x *CreateClusterRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_garret_management_v1_cluster_proto_msgTypes[5]
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -404,7 +838,7 @@ func (x *CreateClusterRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateClusterRequest.ProtoReflect.Descriptor instead.
 func (*CreateClusterRequest) Descriptor() ([]byte, []int) {
-	return file_garret_management_v1_cluster_proto_rawDescGZIP(), []int{5}
+	return file_garret_management_v1_cluster_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *CreateClusterRequest) GetCluster() *Cluster {
@@ -455,7 +889,7 @@ type UpdateClusterRequest struct {
 
 func (x *UpdateClusterRequest) Reset() {
 	*x = UpdateClusterRequest{}
-	mi := &file_garret_management_v1_cluster_proto_msgTypes[6]
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -467,7 +901,7 @@ func (x *UpdateClusterRequest) String() string {
 func (*UpdateClusterRequest) ProtoMessage() {}
 
 func (x *UpdateClusterRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_garret_management_v1_cluster_proto_msgTypes[6]
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -480,7 +914,7 @@ func (x *UpdateClusterRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateClusterRequest.ProtoReflect.Descriptor instead.
 func (*UpdateClusterRequest) Descriptor() ([]byte, []int) {
-	return file_garret_management_v1_cluster_proto_rawDescGZIP(), []int{6}
+	return file_garret_management_v1_cluster_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *UpdateClusterRequest) GetCluster() *Cluster {
@@ -531,7 +965,7 @@ type DeleteClusterResponse struct {
 
 func (x *DeleteClusterResponse) Reset() {
 	*x = DeleteClusterResponse{}
-	mi := &file_garret_management_v1_cluster_proto_msgTypes[7]
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -543,7 +977,7 @@ func (x *DeleteClusterResponse) String() string {
 func (*DeleteClusterResponse) ProtoMessage() {}
 
 func (x *DeleteClusterResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_garret_management_v1_cluster_proto_msgTypes[7]
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -556,7 +990,7 @@ func (x *DeleteClusterResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteClusterResponse.ProtoReflect.Descriptor instead.
 func (*DeleteClusterResponse) Descriptor() ([]byte, []int) {
-	return file_garret_management_v1_cluster_proto_rawDescGZIP(), []int{7}
+	return file_garret_management_v1_cluster_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *DeleteClusterResponse) GetObject() *Cluster {
@@ -577,19 +1011,20 @@ var File_garret_management_v1_cluster_proto protoreflect.FileDescriptor
 
 const file_garret_management_v1_cluster_proto_rawDesc = "" +
 	"\n" +
-	"\"garret/management/v1/cluster.proto\x12\x14garret.management.v1\x1a\x1dgarret/common/v1/access.proto\x1a\x1bgarret/common/v1/meta.proto\x1a\x1egarret/common/v1/options.proto\x1a\x1fgarret/common/v1/requests.proto\x1a\x1dgarret/common/v1/secret.proto\x1a\x1dgarret/common/v1/status.proto\x1a\x1cgoogle/api/annotations.proto\"\x88\x03\n" +
+	"\"garret/management/v1/cluster.proto\x12\x14garret.management.v1\x1a\x1dgarret/common/v1/access.proto\x1a\x1dgarret/common/v1/entity.proto\x1a\x1bgarret/common/v1/meta.proto\x1a\x1egarret/common/v1/options.proto\x1a\x1fgarret/common/v1/requests.proto\x1a\x1dgarret/common/v1/secret.proto\x1a\x1dgarret/common/v1/status.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa3\x03\n" +
 	"\aCluster\x128\n" +
 	"\bmetadata\x18\x01 \x01(\v2\x1c.garret.common.v1.ObjectMetaR\bmetadata\x125\n" +
 	"\x04spec\x18\x02 \x01(\v2!.garret.management.v1.ClusterSpecR\x04spec\x12;\n" +
-	"\x06status\x18\x03 \x01(\v2#.garret.management.v1.ClusterStatusR\x06status:\xce\x01\x82\xa8\x19\xc9\x01\n" +
+	"\x06status\x18\x03 \x01(\v2#.garret.management.v1.ClusterStatusR\x06status:\xe9\x01\x82\xa8\x19\xe4\x01\n" +
 	"\x12management.loft.sh\x12\bclusters* \n" +
 	"\fDisplay Name\x12\x10spec.displayName*\x15\n" +
-	"\x05Phase\x12\fstatus.phase*\x13\n" +
+	"\x05Phase\x12\fstatus.phase*\x19\n" +
+	"\aVersion\x12\x0estatus.version*\x15\n" +
 	"\x05Local\x12\n" +
-	"spec.local*&\n" +
+	"spec.local\x18\x01*&\n" +
 	"\n" +
-	"Kubeconfig\x12\x16spec.config.secretName\x18\x01*\x19\n" +
-	"\x06Reason\x12\rstatus.reason\x18\x012\n" +
+	"Kubeconfig\x12\x16spec.config.secretName\x18\x01*\x17\n" +
+	"\x06Reason\x12\rstatus.reason2\n" +
 	"spec.local2\fstatus.phase\"\xbe\x02\n" +
 	"\vClusterSpec\x12!\n" +
 	"\fdisplay_name\x18\x01 \x01(\tR\vdisplayName\x12 \n" +
@@ -598,11 +1033,49 @@ const file_garret_management_v1_cluster_proto_rawDesc = "" +
 	"\x06access\x18\x04 \x03(\v2\x18.garret.common.v1.AccessR\x06access\x123\n" +
 	"\x06config\x18\x05 \x01(\v2\x1b.garret.common.v1.SecretRefR\x06config\x12\x14\n" +
 	"\x05local\x18\x06 \x01(\bR\x05local\x129\n" +
-	"\x14management_namespace\x18\a \x01(\tB\x06\x82\xa8\x19\x02\x10\x03R\x13managementNamespace\"W\n" +
+	"\x14management_namespace\x18\a \x01(\tB\x06\x82\xa8\x19\x02\x10\x03R\x13managementNamespace\"\xd3\x02\n" +
 	"\rClusterStatus\x12\x14\n" +
 	"\x05phase\x18\x01 \x01(\tR\x05phase\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x18\n" +
-	"\amessage\x18\x03 \x01(\tR\amessage\"\x82\x01\n" +
+	"\amessage\x18\x03 \x01(\tR\amessage\x12!\n" +
+	"\treachable\x18\x04 \x01(\bH\x00R\treachable\x88\x01\x01\x12\x18\n" +
+	"\aversion\x18\x05 \x01(\tR\aversion\x12\x1d\n" +
+	"\n" +
+	"last_error\x18\x06 \x01(\tR\tlastError\x12B\n" +
+	"\x0flast_error_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\rlastErrorTime\x12\x0e\n" +
+	"\x02id\x18\b \x01(\tR\x02id\x12\x1c\n" +
+	"\toverseers\x18\t \x03(\tR\toverseers\x12\x1e\n" +
+	"\n" +
+	"restricted\x18\n" +
+	" \x01(\bR\n" +
+	"restrictedB\f\n" +
+	"\n" +
+	"_reachable\"\xea\x01\n" +
+	"\x0eClusterMembers\x128\n" +
+	"\bmetadata\x18\x01 \x01(\v2\x1c.garret.common.v1.ObjectMetaR\bmetadata\x129\n" +
+	"\x05users\x18\x02 \x03(\v2#.garret.management.v1.ClusterMemberR\x05users\x129\n" +
+	"\x05teams\x18\x03 \x03(\v2#.garret.management.v1.ClusterMemberR\x05teams:(\x82\xa8\x19$\n" +
+	"\x12management.loft.sh\x12\x0eclustermembers\"\xf4\x01\n" +
+	"\x13ClusterMemberAccess\x128\n" +
+	"\bmetadata\x18\x01 \x01(\v2\x1c.garret.common.v1.ObjectMetaR\bmetadata\x129\n" +
+	"\x05users\x18\x02 \x03(\v2#.garret.management.v1.ClusterMemberR\x05users\x129\n" +
+	"\x05teams\x18\x03 \x03(\v2#.garret.management.v1.ClusterMemberR\x05teams:-\x82\xa8\x19)\n" +
+	"\x12management.loft.sh\x12\x13clustermemberaccess\"A\n" +
+	"\rClusterMember\x120\n" +
+	"\x04info\x18\x01 \x01(\v2\x1c.garret.common.v1.EntityInfoR\x04info\"\x9a\x01\n" +
+	"\fClusterReset\x128\n" +
+	"\bmetadata\x18\x01 \x01(\v2\x1c.garret.common.v1.ObjectMetaR\bmetadata\x12\x14\n" +
+	"\x05agent\x18\x02 \x01(\bR\x05agent\x12\x12\n" +
+	"\x04rbac\x18\x03 \x01(\bR\x04rbac:&\x82\xa8\x19\"\n" +
+	"\x12management.loft.sh\x12\fclusterreset\"\xb6\x01\n" +
+	"\x13ResetClusterRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12G\n" +
+	"\rcluster_reset\x18\x02 \x01(\v2\".garret.management.v1.ClusterResetR\fclusterReset\x12\x17\n" +
+	"\adry_run\x18\x03 \x03(\tR\x06dryRun\x12)\n" +
+	"\x10field_validation\x18\x04 \x01(\tR\x0ffieldValidation\"f\n" +
+	"\x0fClusterAccounts\x127\n" +
+	"\acluster\x18\x01 \x01(\v2\x1d.garret.management.v1.ClusterR\acluster\x12\x1a\n" +
+	"\baccounts\x18\x02 \x03(\tR\baccounts\"\x82\x01\n" +
 	"\vClusterList\x126\n" +
 	"\bmetadata\x18\x01 \x01(\v2\x1a.garret.common.v1.ListMetaR\bmetadata\x12;\n" +
 	"\x05items\x18\x02 \x03(\v2\x1d.garret.management.v1.ClusterB\x06\x82\xa8\x19\x02@\x01R\x05items\"Y\n" +
@@ -622,7 +1095,7 @@ const file_garret_management_v1_cluster_proto_rawDesc = "" +
 	"\x04name\x18\x05 \x01(\tR\x04name\"\x80\x01\n" +
 	"\x15DeleteClusterResponse\x125\n" +
 	"\x06object\x18\x01 \x01(\v2\x1d.garret.management.v1.ClusterR\x06object\x120\n" +
-	"\x06status\x18\x02 \x01(\v2\x18.garret.common.v1.StatusR\x06status2\x84\t\n" +
+	"\x06status\x18\x02 \x01(\v2\x18.garret.common.v1.StatusR\x06status2\xeb\f\n" +
 	"\x0eClusterService\x12~\n" +
 	"\n" +
 	"GetCluster\x12\x1c.garret.common.v1.GetRequest\x1a\x1d.garret.management.v1.Cluster\"3\x82\xd3\xe4\x93\x02-\x12+/apis/management.loft.sh/v1/clusters/{name}\x12~\n" +
@@ -632,7 +1105,10 @@ const file_garret_management_v1_cluster_proto_rawDesc = "" +
 	"\rUpdateCluster\x12*.garret.management.v1.UpdateClusterRequest\x1a\x1d.garret.management.v1.Cluster\"<\x82\xd3\xe4\x93\x026:\acluster\x1a+/apis/management.loft.sh/v1/clusters/{name}\x12\x89\x01\n" +
 	"\fPatchCluster\x12\x1e.garret.common.v1.PatchRequest\x1a\x1d.garret.management.v1.Cluster\":\x82\xd3\xe4\x93\x024:\x05patch2+/apis/management.loft.sh/v1/clusters/{name}\x12\x9b\x01\n" +
 	"\rDeleteCluster\x12\x1f.garret.common.v1.DeleteRequest\x1a+.garret.management.v1.DeleteClusterResponse\"<\x82\xd3\xe4\x93\x026:\aoptions*+/apis/management.loft.sh/v1/clusters/{name}\x12\x8c\x01\n" +
-	"\x0eDeleteClusters\x12).garret.common.v1.DeleteCollectionRequest\x1a\x18.garret.common.v1.Status\"5\x82\xd3\xe4\x93\x02/:\aoptions*$/apis/management.loft.sh/v1/clustersBl\n" +
+	"\x0eDeleteClusters\x12).garret.common.v1.DeleteCollectionRequest\x1a\x18.garret.common.v1.Status\"5\x82\xd3\xe4\x93\x02/:\aoptions*$/apis/management.loft.sh/v1/clusters\x12\x94\x01\n" +
+	"\x11GetClusterMembers\x12\x1c.garret.common.v1.GetRequest\x1a$.garret.management.v1.ClusterMembers\";\x82\xd3\xe4\x93\x025\x123/apis/management.loft.sh/v1/clusters/{name}/members\x12\xa3\x01\n" +
+	"\x16GetClusterMemberAccess\x12\x1c.garret.common.v1.GetRequest\x1a).garret.management.v1.ClusterMemberAccess\"@\x82\xd3\xe4\x93\x02:\x128/apis/management.loft.sh/v1/clusters/{name}/memberaccess\x12\xa7\x01\n" +
+	"\fResetCluster\x12).garret.management.v1.ResetClusterRequest\x1a\".garret.management.v1.ClusterReset\"H\x82\xd3\xe4\x93\x02B:\rcluster_reset\"1/apis/management.loft.sh/v1/clusters/{name}/resetBl\n" +
 	"\x17io.garret.management.v1B\fClusterProtoP\x01ZAgithub.com/garret-io/garret/gen/garret/management/v1;managementv1b\x06proto3"
 
 var (
@@ -647,64 +1123,89 @@ func file_garret_management_v1_cluster_proto_rawDescGZIP() []byte {
 	return file_garret_management_v1_cluster_proto_rawDescData
 }
 
-var file_garret_management_v1_cluster_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_garret_management_v1_cluster_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_garret_management_v1_cluster_proto_goTypes = []any{
 	(*Cluster)(nil),                    // 0: garret.management.v1.Cluster
 	(*ClusterSpec)(nil),                // 1: garret.management.v1.ClusterSpec
 	(*ClusterStatus)(nil),              // 2: garret.management.v1.ClusterStatus
-	(*ClusterList)(nil),                // 3: garret.management.v1.ClusterList
-	(*ClusterEvent)(nil),               // 4: garret.management.v1.ClusterEvent
-	(*CreateClusterRequest)(nil),       // 5: garret.management.v1.CreateClusterRequest
-	(*UpdateClusterRequest)(nil),       // 6: garret.management.v1.UpdateClusterRequest
-	(*DeleteClusterResponse)(nil),      // 7: garret.management.v1.DeleteClusterResponse
-	(*v1.ObjectMeta)(nil),              // 8: garret.common.v1.ObjectMeta
-	(*v1.UserOrTeam)(nil),              // 9: garret.common.v1.UserOrTeam
-	(*v1.Access)(nil),                  // 10: garret.common.v1.Access
-	(*v1.SecretRef)(nil),               // 11: garret.common.v1.SecretRef
-	(*v1.ListMeta)(nil),                // 12: garret.common.v1.ListMeta
-	(*v1.Status)(nil),                  // 13: garret.common.v1.Status
-	(*v1.GetRequest)(nil),              // 14: garret.common.v1.GetRequest
-	(*v1.ListRequest)(nil),             // 15: garret.common.v1.ListRequest
-	(*v1.WatchRequest)(nil),            // 16: garret.common.v1.WatchRequest
-	(*v1.PatchRequest)(nil),            // 17: garret.common.v1.PatchRequest
-	(*v1.DeleteRequest)(nil),           // 18: garret.common.v1.DeleteRequest
-	(*v1.DeleteCollectionRequest)(nil), // 19: garret.common.v1.DeleteCollectionRequest
+	(*ClusterMembers)(nil),             // 3: garret.management.v1.ClusterMembers
+	(*ClusterMemberAccess)(nil),        // 4: garret.management.v1.ClusterMemberAccess
+	(*ClusterMember)(nil),              // 5: garret.management.v1.ClusterMember
+	(*ClusterReset)(nil),               // 6: garret.management.v1.ClusterReset
+	(*ResetClusterRequest)(nil),        // 7: garret.management.v1.ResetClusterRequest
+	(*ClusterAccounts)(nil),            // 8: garret.management.v1.ClusterAccounts
+	(*ClusterList)(nil),                // 9: garret.management.v1.ClusterList
+	(*ClusterEvent)(nil),               // 10: garret.management.v1.ClusterEvent
+	(*CreateClusterRequest)(nil),       // 11: garret.management.v1.CreateClusterRequest
+	(*UpdateClusterRequest)(nil),       // 12: garret.management.v1.UpdateClusterRequest
+	(*DeleteClusterResponse)(nil),      // 13: garret.management.v1.DeleteClusterResponse
+	(*v1.ObjectMeta)(nil),              // 14: garret.common.v1.ObjectMeta
+	(*v1.UserOrTeam)(nil),              // 15: garret.common.v1.UserOrTeam
+	(*v1.Access)(nil),                  // 16: garret.common.v1.Access
+	(*v1.SecretRef)(nil),               // 17: garret.common.v1.SecretRef
+	(*timestamppb.Timestamp)(nil),      // 18: google.protobuf.Timestamp
+	(*v1.EntityInfo)(nil),              // 19: garret.common.v1.EntityInfo
+	(*v1.ListMeta)(nil),                // 20: garret.common.v1.ListMeta
+	(*v1.Status)(nil),                  // 21: garret.common.v1.Status
+	(*v1.GetRequest)(nil),              // 22: garret.common.v1.GetRequest
+	(*v1.ListRequest)(nil),             // 23: garret.common.v1.ListRequest
+	(*v1.WatchRequest)(nil),            // 24: garret.common.v1.WatchRequest
+	(*v1.PatchRequest)(nil),            // 25: garret.common.v1.PatchRequest
+	(*v1.DeleteRequest)(nil),           // 26: garret.common.v1.DeleteRequest
+	(*v1.DeleteCollectionRequest)(nil), // 27: garret.common.v1.DeleteCollectionRequest
 }
 var file_garret_management_v1_cluster_proto_depIdxs = []int32{
-	8,  // 0: garret.management.v1.Cluster.metadata:type_name -> garret.common.v1.ObjectMeta
+	14, // 0: garret.management.v1.Cluster.metadata:type_name -> garret.common.v1.ObjectMeta
 	1,  // 1: garret.management.v1.Cluster.spec:type_name -> garret.management.v1.ClusterSpec
 	2,  // 2: garret.management.v1.Cluster.status:type_name -> garret.management.v1.ClusterStatus
-	9,  // 3: garret.management.v1.ClusterSpec.owner:type_name -> garret.common.v1.UserOrTeam
-	10, // 4: garret.management.v1.ClusterSpec.access:type_name -> garret.common.v1.Access
-	11, // 5: garret.management.v1.ClusterSpec.config:type_name -> garret.common.v1.SecretRef
-	12, // 6: garret.management.v1.ClusterList.metadata:type_name -> garret.common.v1.ListMeta
-	0,  // 7: garret.management.v1.ClusterList.items:type_name -> garret.management.v1.Cluster
-	0,  // 8: garret.management.v1.ClusterEvent.object:type_name -> garret.management.v1.Cluster
-	0,  // 9: garret.management.v1.CreateClusterRequest.cluster:type_name -> garret.management.v1.Cluster
-	0,  // 10: garret.management.v1.UpdateClusterRequest.cluster:type_name -> garret.management.v1.Cluster
-	0,  // 11: garret.management.v1.DeleteClusterResponse.object:type_name -> garret.management.v1.Cluster
-	13, // 12: garret.management.v1.DeleteClusterResponse.status:type_name -> garret.common.v1.Status
-	14, // 13: garret.management.v1.ClusterService.GetCluster:input_type -> garret.common.v1.GetRequest
-	15, // 14: garret.management.v1.ClusterService.ListClusters:input_type -> garret.common.v1.ListRequest
-	16, // 15: garret.management.v1.ClusterService.WatchClusters:input_type -> garret.common.v1.WatchRequest
-	5,  // 16: garret.management.v1.ClusterService.CreateCluster:input_type -> garret.management.v1.CreateClusterRequest
-	6,  // 17: garret.management.v1.ClusterService.UpdateCluster:input_type -> garret.management.v1.UpdateClusterRequest
-	17, // 18: garret.management.v1.ClusterService.PatchCluster:input_type -> garret.common.v1.PatchRequest
-	18, // 19: garret.management.v1.ClusterService.DeleteCluster:input_type -> garret.common.v1.DeleteRequest
-	19, // 20: garret.management.v1.ClusterService.DeleteClusters:input_type -> garret.common.v1.DeleteCollectionRequest
-	0,  // 21: garret.management.v1.ClusterService.GetCluster:output_type -> garret.management.v1.Cluster
-	3,  // 22: garret.management.v1.ClusterService.ListClusters:output_type -> garret.management.v1.ClusterList
-	4,  // 23: garret.management.v1.ClusterService.WatchClusters:output_type -> garret.management.v1.ClusterEvent
-	0,  // 24: garret.management.v1.ClusterService.CreateCluster:output_type -> garret.management.v1.Cluster
-	0,  // 25: garret.management.v1.ClusterService.UpdateCluster:output_type -> garret.management.v1.Cluster
-	0,  // 26: garret.management.v1.ClusterService.PatchCluster:output_type -> garret.management.v1.Cluster
-	7,  // 27: garret.management.v1.ClusterService.DeleteCluster:output_type -> garret.management.v1.DeleteClusterResponse
-	13, // 28: garret.management.v1.ClusterService.DeleteClusters:output_type -> garret.common.v1.Status
-	21, // [21:29] is the sub-list for method output_type
-	13, // [13:21] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	15, // 3: garret.management.v1.ClusterSpec.owner:type_name -> garret.common.v1.UserOrTeam
+	16, // 4: garret.management.v1.ClusterSpec.access:type_name -> garret.common.v1.Access
+	17, // 5: garret.management.v1.ClusterSpec.config:type_name -> garret.common.v1.SecretRef
+	18, // 6: garret.management.v1.ClusterStatus.last_error_time:type_name -> google.protobuf.Timestamp
+	14, // 7: garret.management.v1.ClusterMembers.metadata:type_name -> garret.common.v1.ObjectMeta
+	5,  // 8: garret.management.v1.ClusterMembers.users:type_name -> garret.management.v1.ClusterMember
+	5,  // 9: garret.management.v1.ClusterMembers.teams:type_name -> garret.management.v1.ClusterMember
+	14, // 10: garret.management.v1.ClusterMemberAccess.metadata:type_name -> garret.common.v1.ObjectMeta
+	5,  // 11: garret.management.v1.ClusterMemberAccess.users:type_name -> garret.management.v1.ClusterMember
+	5,  // 12: garret.management.v1.ClusterMemberAccess.teams:type_name -> garret.management.v1.ClusterMember
+	19, // 13: garret.management.v1.ClusterMember.info:type_name -> garret.common.v1.EntityInfo
+	14, // 14: garret.management.v1.ClusterReset.metadata:type_name -> garret.common.v1.ObjectMeta
+	6,  // 15: garret.management.v1.ResetClusterRequest.cluster_reset:type_name -> garret.management.v1.ClusterReset
+	0,  // 16: garret.management.v1.ClusterAccounts.cluster:type_name -> garret.management.v1.Cluster
+	20, // 17: garret.management.v1.ClusterList.metadata:type_name -> garret.common.v1.ListMeta
+	0,  // 18: garret.management.v1.ClusterList.items:type_name -> garret.management.v1.Cluster
+	0,  // 19: garret.management.v1.ClusterEvent.object:type_name -> garret.management.v1.Cluster
+	0,  // 20: garret.management.v1.CreateClusterRequest.cluster:type_name -> garret.management.v1.Cluster
+	0,  // 21: garret.management.v1.UpdateClusterRequest.cluster:type_name -> garret.management.v1.Cluster
+	0,  // 22: garret.management.v1.DeleteClusterResponse.object:type_name -> garret.management.v1.Cluster
+	21, // 23: garret.management.v1.DeleteClusterResponse.status:type_name -> garret.common.v1.Status
+	22, // 24: garret.management.v1.ClusterService.GetCluster:input_type -> garret.common.v1.GetRequest
+	23, // 25: garret.management.v1.ClusterService.ListClusters:input_type -> garret.common.v1.ListRequest
+	24, // 26: garret.management.v1.ClusterService.WatchClusters:input_type -> garret.common.v1.WatchRequest
+	11, // 27: garret.management.v1.ClusterService.CreateCluster:input_type -> garret.management.v1.CreateClusterRequest
+	12, // 28: garret.management.v1.ClusterService.UpdateCluster:input_type -> garret.management.v1.UpdateClusterRequest
+	25, // 29: garret.management.v1.ClusterService.PatchCluster:input_type -> garret.common.v1.PatchRequest
+	26, // 30: garret.management.v1.ClusterService.DeleteCluster:input_type -> garret.common.v1.DeleteRequest
+	27, // 31: garret.management.v1.ClusterService.DeleteClusters:input_type -> garret.common.v1.DeleteCollectionRequest
+	22, // 32: garret.management.v1.ClusterService.GetClusterMembers:input_type -> garret.common.v1.GetRequest
+	22, // 33: garret.management.v1.ClusterService.GetClusterMemberAccess:input_type -> garret.common.v1.GetRequest
+	7,  // 34: garret.management.v1.ClusterService.ResetCluster:input_type -> garret.management.v1.ResetClusterRequest
+	0,  // 35: garret.management.v1.ClusterService.GetCluster:output_type -> garret.management.v1.Cluster
+	9,  // 36: garret.management.v1.ClusterService.ListClusters:output_type -> garret.management.v1.ClusterList
+	10, // 37: garret.management.v1.ClusterService.WatchClusters:output_type -> garret.management.v1.ClusterEvent
+	0,  // 38: garret.management.v1.ClusterService.CreateCluster:output_type -> garret.management.v1.Cluster
+	0,  // 39: garret.management.v1.ClusterService.UpdateCluster:output_type -> garret.management.v1.Cluster
+	0,  // 40: garret.management.v1.ClusterService.PatchCluster:output_type -> garret.management.v1.Cluster
+	13, // 41: garret.management.v1.ClusterService.DeleteCluster:output_type -> garret.management.v1.DeleteClusterResponse
+	21, // 42: garret.management.v1.ClusterService.DeleteClusters:output_type -> garret.common.v1.Status
+	3,  // 43: garret.management.v1.ClusterService.GetClusterMembers:output_type -> garret.management.v1.ClusterMembers
+	4,  // 44: garret.management.v1.ClusterService.GetClusterMemberAccess:output_type -> garret.management.v1.ClusterMemberAccess
+	6,  // 45: garret.management.v1.ClusterService.ResetCluster:output_type -> garret.management.v1.ClusterReset
+	35, // [35:46] is the sub-list for method output_type
+	24, // [24:35] is the sub-list for method input_type
+	24, // [24:24] is the sub-list for extension type_name
+	24, // [24:24] is the sub-list for extension extendee
+	0,  // [0:24] is the sub-list for field type_name
 }
 
 func init() { file_garret_management_v1_cluster_proto_init() }
@@ -712,13 +1213,14 @@ func file_garret_management_v1_cluster_proto_init() {
 	if File_garret_management_v1_cluster_proto != nil {
 		return
 	}
+	file_garret_management_v1_cluster_proto_msgTypes[2].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_garret_management_v1_cluster_proto_rawDesc), len(file_garret_management_v1_cluster_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -20,14 +20,17 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	ClusterService_GetCluster_FullMethodName     = "/garret.management.v1.ClusterService/GetCluster"
-	ClusterService_ListClusters_FullMethodName   = "/garret.management.v1.ClusterService/ListClusters"
-	ClusterService_WatchClusters_FullMethodName  = "/garret.management.v1.ClusterService/WatchClusters"
-	ClusterService_CreateCluster_FullMethodName  = "/garret.management.v1.ClusterService/CreateCluster"
-	ClusterService_UpdateCluster_FullMethodName  = "/garret.management.v1.ClusterService/UpdateCluster"
-	ClusterService_PatchCluster_FullMethodName   = "/garret.management.v1.ClusterService/PatchCluster"
-	ClusterService_DeleteCluster_FullMethodName  = "/garret.management.v1.ClusterService/DeleteCluster"
-	ClusterService_DeleteClusters_FullMethodName = "/garret.management.v1.ClusterService/DeleteClusters"
+	ClusterService_GetCluster_FullMethodName             = "/garret.management.v1.ClusterService/GetCluster"
+	ClusterService_ListClusters_FullMethodName           = "/garret.management.v1.ClusterService/ListClusters"
+	ClusterService_WatchClusters_FullMethodName          = "/garret.management.v1.ClusterService/WatchClusters"
+	ClusterService_CreateCluster_FullMethodName          = "/garret.management.v1.ClusterService/CreateCluster"
+	ClusterService_UpdateCluster_FullMethodName          = "/garret.management.v1.ClusterService/UpdateCluster"
+	ClusterService_PatchCluster_FullMethodName           = "/garret.management.v1.ClusterService/PatchCluster"
+	ClusterService_DeleteCluster_FullMethodName          = "/garret.management.v1.ClusterService/DeleteCluster"
+	ClusterService_DeleteClusters_FullMethodName         = "/garret.management.v1.ClusterService/DeleteClusters"
+	ClusterService_GetClusterMembers_FullMethodName      = "/garret.management.v1.ClusterService/GetClusterMembers"
+	ClusterService_GetClusterMemberAccess_FullMethodName = "/garret.management.v1.ClusterService/GetClusterMemberAccess"
+	ClusterService_ResetCluster_FullMethodName           = "/garret.management.v1.ClusterService/ResetCluster"
 )
 
 // ClusterServiceClient is the client API for ClusterService service.
@@ -48,10 +51,16 @@ type ClusterServiceClient interface {
 	UpdateCluster(ctx context.Context, in *UpdateClusterRequest, opts ...grpc.CallOption) (*Cluster, error)
 	// Changes part of a cluster, or applies a manifest.
 	PatchCluster(ctx context.Context, in *v1.PatchRequest, opts ...grpc.CallOption) (*Cluster, error)
-	// Deletes a cluster.
+	// Disconnects a cluster. A finalizer keeps it until Garret has cleaned up there.
 	DeleteCluster(ctx context.Context, in *v1.DeleteRequest, opts ...grpc.CallOption) (*DeleteClusterResponse, error)
 	// Deletes the clusters that a selector matches.
 	DeleteClusters(ctx context.Context, in *v1.DeleteCollectionRequest, opts ...grpc.CallOption) (*v1.Status, error)
+	// Returns everybody who has access to a cluster.
+	GetClusterMembers(ctx context.Context, in *v1.GetRequest, opts ...grpc.CallOption) (*ClusterMembers, error)
+	// Returns those as whom the caller may own spaces in a cluster.
+	GetClusterMemberAccess(ctx context.Context, in *v1.GetRequest, opts ...grpc.CallOption) (*ClusterMemberAccess, error)
+	// Writes Garret's roles, bindings and policies to a cluster again.
+	ResetCluster(ctx context.Context, in *ResetClusterRequest, opts ...grpc.CallOption) (*ClusterReset, error)
 }
 
 type clusterServiceClient struct {
@@ -151,6 +160,36 @@ func (c *clusterServiceClient) DeleteClusters(ctx context.Context, in *v1.Delete
 	return out, nil
 }
 
+func (c *clusterServiceClient) GetClusterMembers(ctx context.Context, in *v1.GetRequest, opts ...grpc.CallOption) (*ClusterMembers, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ClusterMembers)
+	err := c.cc.Invoke(ctx, ClusterService_GetClusterMembers_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *clusterServiceClient) GetClusterMemberAccess(ctx context.Context, in *v1.GetRequest, opts ...grpc.CallOption) (*ClusterMemberAccess, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ClusterMemberAccess)
+	err := c.cc.Invoke(ctx, ClusterService_GetClusterMemberAccess_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *clusterServiceClient) ResetCluster(ctx context.Context, in *ResetClusterRequest, opts ...grpc.CallOption) (*ClusterReset, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ClusterReset)
+	err := c.cc.Invoke(ctx, ClusterService_ResetCluster_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // ClusterServiceServer is the server API for ClusterService service.
 // All implementations must embed UnimplementedClusterServiceServer
 // for forward compatibility.
@@ -169,10 +208,16 @@ type ClusterServiceServer interface {
 	UpdateCluster(context.Context, *UpdateClusterRequest) (*Cluster, error)
 	// Changes part of a cluster, or applies a manifest.
 	PatchCluster(context.Context, *v1.PatchRequest) (*Cluster, error)
-	// Deletes a cluster.
+	// Disconnects a cluster. A finalizer keeps it until Garret has cleaned up there.
 	DeleteCluster(context.Context, *v1.DeleteRequest) (*DeleteClusterResponse, error)
 	// Deletes the clusters that a selector matches.
 	DeleteClusters(context.Context, *v1.DeleteCollectionRequest) (*v1.Status, error)
+	// Returns everybody who has access to a cluster.
+	GetClusterMembers(context.Context, *v1.GetRequest) (*ClusterMembers, error)
+	// Returns those as whom the caller may own spaces in a cluster.
+	GetClusterMemberAccess(context.Context, *v1.GetRequest) (*ClusterMemberAccess, error)
+	// Writes Garret's roles, bindings and policies to a cluster again.
+	ResetCluster(context.Context, *ResetClusterRequest) (*ClusterReset, error)
 	mustEmbedUnimplementedClusterServiceServer()
 }
 
@@ -206,6 +251,15 @@ func (UnimplementedClusterServiceServer) DeleteCluster(context.Context, *v1.Dele
 }
 func (UnimplementedClusterServiceServer) DeleteClusters(context.Context, *v1.DeleteCollectionRequest) (*v1.Status, error) {
 	return nil, status.Error(codes.Unimplemented, "method DeleteClusters not implemented")
+}
+func (UnimplementedClusterServiceServer) GetClusterMembers(context.Context, *v1.GetRequest) (*ClusterMembers, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetClusterMembers not implemented")
+}
+func (UnimplementedClusterServiceServer) GetClusterMemberAccess(context.Context, *v1.GetRequest) (*ClusterMemberAccess, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetClusterMemberAccess not implemented")
+}
+func (UnimplementedClusterServiceServer) ResetCluster(context.Context, *ResetClusterRequest) (*ClusterReset, error) {
+	return nil, status.Error(codes.Unimplemented, "method ResetCluster not implemented")
 }
 func (UnimplementedClusterServiceServer) mustEmbedUnimplementedClusterServiceServer() {}
 func (UnimplementedClusterServiceServer) testEmbeddedByValue()                        {}
@@ -365,6 +419,60 @@ func _ClusterService_DeleteClusters_Handler(srv interface{}, ctx context.Context
 	return interceptor(ctx, in, info, handler)
 }
 
+func _ClusterService_GetClusterMembers_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(v1.GetRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ClusterServiceServer).GetClusterMembers(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ClusterService_GetClusterMembers_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ClusterServiceServer).GetClusterMembers(ctx, req.(*v1.GetRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ClusterService_GetClusterMemberAccess_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(v1.GetRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ClusterServiceServer).GetClusterMemberAccess(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ClusterService_GetClusterMemberAccess_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ClusterServiceServer).GetClusterMemberAccess(ctx, req.(*v1.GetRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ClusterService_ResetCluster_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ResetClusterRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ClusterServiceServer).ResetCluster(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ClusterService_ResetCluster_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ClusterServiceServer).ResetCluster(ctx, req.(*ResetClusterRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // ClusterService_ServiceDesc is the grpc.ServiceDesc for ClusterService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -399,6 +507,18 @@ var ClusterService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "DeleteClusters",
 			Handler:    _ClusterService_DeleteClusters_Handler,
+		},
+		{
+			MethodName: "GetClusterMembers",
+			Handler:    _ClusterService_GetClusterMembers_Handler,
+		},
+		{
+			MethodName: "GetClusterMemberAccess",
+			Handler:    _ClusterService_GetClusterMemberAccess_Handler,
+		},
+		{
+			MethodName: "ResetCluster",
+			Handler:    _ClusterService_ResetCluster_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

@@ -646,11 +646,67 @@ func (x *TeamAccessKeys) GetAccessKeys() []*OwnedAccessKey {
 	return nil
 }
 
+// TeamClusters is the clusters that a team has access to, among those that the
+// caller may get.
+type TeamClusters struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The team's name.
+	Metadata *v1.ObjectMeta `protobuf:"bytes,1,opt,name=metadata,proto3" json:"metadata,omitempty"`
+	// The clusters.
+	Clusters      []*ClusterAccounts `protobuf:"bytes,2,rep,name=clusters,proto3" json:"clusters,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TeamClusters) Reset() {
+	*x = TeamClusters{}
+	mi := &file_garret_management_v1_team_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TeamClusters) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TeamClusters) ProtoMessage() {}
+
+func (x *TeamClusters) ProtoReflect() protoreflect.Message {
+	mi := &file_garret_management_v1_team_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TeamClusters.ProtoReflect.Descriptor instead.
+func (*TeamClusters) Descriptor() ([]byte, []int) {
+	return file_garret_management_v1_team_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *TeamClusters) GetMetadata() *v1.ObjectMeta {
+	if x != nil {
+		return x.Metadata
+	}
+	return nil
+}
+
+func (x *TeamClusters) GetClusters() []*ClusterAccounts {
+	if x != nil {
+		return x.Clusters
+	}
+	return nil
+}
+
 var File_garret_management_v1_team_proto protoreflect.FileDescriptor
 
 const file_garret_management_v1_team_proto_rawDesc = "" +
 	"\n" +
-	"\x1fgarret/management/v1/team.proto\x12\x14garret.management.v1\x1a\x1dgarret/common/v1/access.proto\x1a\x1bgarret/common/v1/meta.proto\x1a\x1egarret/common/v1/options.proto\x1a\x1fgarret/common/v1/requests.proto\x1a\x1dgarret/common/v1/secret.proto\x1a\x1dgarret/common/v1/status.proto\x1a3garret/management/v1/cluster_account_template.proto\x1a+garret/management/v1/owned_access_key.proto\x1a\x1cgoogle/api/annotations.proto\"\xc2\x02\n" +
+	"\x1fgarret/management/v1/team.proto\x12\x14garret.management.v1\x1a\x1dgarret/common/v1/access.proto\x1a\x1bgarret/common/v1/meta.proto\x1a\x1egarret/common/v1/options.proto\x1a\x1fgarret/common/v1/requests.proto\x1a\x1dgarret/common/v1/secret.proto\x1a\x1dgarret/common/v1/status.proto\x1a\"garret/management/v1/cluster.proto\x1a3garret/management/v1/cluster_account_template.proto\x1a+garret/management/v1/owned_access_key.proto\x1a\x1cgoogle/api/annotations.proto\"\xc2\x02\n" +
 	"\x04Team\x128\n" +
 	"\bmetadata\x18\x01 \x01(\v2\x1c.garret.common.v1.ObjectMetaR\bmetadata\x122\n" +
 	"\x04spec\x18\x02 \x01(\v2\x1e.garret.management.v1.TeamSpecR\x04spec\x128\n" +
@@ -701,7 +757,12 @@ const file_garret_management_v1_team_proto_rawDesc = "" +
 	"\bmetadata\x18\x01 \x01(\v2\x1c.garret.common.v1.ObjectMetaR\bmetadata\x12M\n" +
 	"\vaccess_keys\x18\x02 \x03(\v2$.garret.management.v1.OwnedAccessKeyB\x06\x82\xa8\x19\x02@\x01R\n" +
 	"accessKeys:(\x82\xa8\x19$\n" +
-	"\x12management.loft.sh\x12\x0eteamaccesskeys2\xc7\t\n" +
+	"\x12management.loft.sh\x12\x0eteamaccesskeys\"\xb3\x01\n" +
+	"\fTeamClusters\x128\n" +
+	"\bmetadata\x18\x01 \x01(\v2\x1c.garret.common.v1.ObjectMetaR\bmetadata\x12A\n" +
+	"\bclusters\x18\x02 \x03(\v2%.garret.management.v1.ClusterAccountsR\bclusters:&\x82\xa8\x19\"\n" +
+	"\x12management.loft.sh\x12\fteamclusters2\xd8\n" +
+	"\n" +
 	"\vTeamService\x12u\n" +
 	"\aGetTeam\x12\x1c.garret.common.v1.GetRequest\x1a\x1a.garret.management.v1.Team\"0\x82\xd3\xe4\x93\x02*\x12(/apis/management.loft.sh/v1/teams/{name}\x12u\n" +
 	"\tListTeams\x12\x1d.garret.common.v1.ListRequest\x1a\x1e.garret.management.v1.TeamList\")\x82\xd3\xe4\x93\x02#\x12!/apis/management.loft.sh/v1/teams\x12\x80\x01\n" +
@@ -715,7 +776,8 @@ const file_garret_management_v1_team_proto_rawDesc = "" +
 	"\n" +
 	"DeleteTeam\x12\x1f.garret.common.v1.DeleteRequest\x1a(.garret.management.v1.DeleteTeamResponse\"9\x82\xd3\xe4\x93\x023:\aoptions*(/apis/management.loft.sh/v1/teams/{name}\x12\x86\x01\n" +
 	"\vDeleteTeams\x12).garret.common.v1.DeleteCollectionRequest\x1a\x18.garret.common.v1.Status\"2\x82\xd3\xe4\x93\x02,:\aoptions*!/apis/management.loft.sh/v1/teams\x12\x94\x01\n" +
-	"\x11GetTeamAccessKeys\x12\x1c.garret.common.v1.GetRequest\x1a$.garret.management.v1.TeamAccessKeys\";\x82\xd3\xe4\x93\x025\x123/apis/management.loft.sh/v1/teams/{name}/accesskeysBi\n" +
+	"\x11GetTeamAccessKeys\x12\x1c.garret.common.v1.GetRequest\x1a$.garret.management.v1.TeamAccessKeys\";\x82\xd3\xe4\x93\x025\x123/apis/management.loft.sh/v1/teams/{name}/accesskeys\x12\x8e\x01\n" +
+	"\x0fGetTeamClusters\x12\x1c.garret.common.v1.GetRequest\x1a\".garret.management.v1.TeamClusters\"9\x82\xd3\xe4\x93\x023\x121/apis/management.loft.sh/v1/teams/{name}/clustersBi\n" +
 	"\x17io.garret.management.v1B\tTeamProtoP\x01ZAgithub.com/garret-io/garret/gen/garret/management/v1;managementv1b\x06proto3"
 
 var (
@@ -730,7 +792,7 @@ func file_garret_management_v1_team_proto_rawDescGZIP() []byte {
 	return file_garret_management_v1_team_proto_rawDescData
 }
 
-var file_garret_management_v1_team_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_garret_management_v1_team_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_garret_management_v1_team_proto_goTypes = []any{
 	(*Team)(nil),                            // 0: garret.management.v1.Team
 	(*TeamSpec)(nil),                        // 1: garret.management.v1.TeamSpec
@@ -741,67 +803,73 @@ var file_garret_management_v1_team_proto_goTypes = []any{
 	(*UpdateTeamRequest)(nil),               // 6: garret.management.v1.UpdateTeamRequest
 	(*DeleteTeamResponse)(nil),              // 7: garret.management.v1.DeleteTeamResponse
 	(*TeamAccessKeys)(nil),                  // 8: garret.management.v1.TeamAccessKeys
-	(*v1.ObjectMeta)(nil),                   // 9: garret.common.v1.ObjectMeta
-	(*v1.UserOrTeam)(nil),                   // 10: garret.common.v1.UserOrTeam
-	(*v1.Access)(nil),                       // 11: garret.common.v1.Access
-	(*v1.ClusterRoleRef)(nil),               // 12: garret.common.v1.ClusterRoleRef
-	(*v1.KindSecretRef)(nil),                // 13: garret.common.v1.KindSecretRef
-	(*ClusterAccountTemplateRef)(nil),       // 14: garret.management.v1.ClusterAccountTemplateRef
-	(*AccountClusterStatus)(nil),            // 15: garret.management.v1.AccountClusterStatus
-	(*ClusterAccountTemplateRefStatus)(nil), // 16: garret.management.v1.ClusterAccountTemplateRefStatus
-	(*v1.ListMeta)(nil),                     // 17: garret.common.v1.ListMeta
-	(*v1.Status)(nil),                       // 18: garret.common.v1.Status
-	(*OwnedAccessKey)(nil),                  // 19: garret.management.v1.OwnedAccessKey
-	(*v1.GetRequest)(nil),                   // 20: garret.common.v1.GetRequest
-	(*v1.ListRequest)(nil),                  // 21: garret.common.v1.ListRequest
-	(*v1.WatchRequest)(nil),                 // 22: garret.common.v1.WatchRequest
-	(*v1.PatchRequest)(nil),                 // 23: garret.common.v1.PatchRequest
-	(*v1.DeleteRequest)(nil),                // 24: garret.common.v1.DeleteRequest
-	(*v1.DeleteCollectionRequest)(nil),      // 25: garret.common.v1.DeleteCollectionRequest
+	(*TeamClusters)(nil),                    // 9: garret.management.v1.TeamClusters
+	(*v1.ObjectMeta)(nil),                   // 10: garret.common.v1.ObjectMeta
+	(*v1.UserOrTeam)(nil),                   // 11: garret.common.v1.UserOrTeam
+	(*v1.Access)(nil),                       // 12: garret.common.v1.Access
+	(*v1.ClusterRoleRef)(nil),               // 13: garret.common.v1.ClusterRoleRef
+	(*v1.KindSecretRef)(nil),                // 14: garret.common.v1.KindSecretRef
+	(*ClusterAccountTemplateRef)(nil),       // 15: garret.management.v1.ClusterAccountTemplateRef
+	(*AccountClusterStatus)(nil),            // 16: garret.management.v1.AccountClusterStatus
+	(*ClusterAccountTemplateRefStatus)(nil), // 17: garret.management.v1.ClusterAccountTemplateRefStatus
+	(*v1.ListMeta)(nil),                     // 18: garret.common.v1.ListMeta
+	(*v1.Status)(nil),                       // 19: garret.common.v1.Status
+	(*OwnedAccessKey)(nil),                  // 20: garret.management.v1.OwnedAccessKey
+	(*ClusterAccounts)(nil),                 // 21: garret.management.v1.ClusterAccounts
+	(*v1.GetRequest)(nil),                   // 22: garret.common.v1.GetRequest
+	(*v1.ListRequest)(nil),                  // 23: garret.common.v1.ListRequest
+	(*v1.WatchRequest)(nil),                 // 24: garret.common.v1.WatchRequest
+	(*v1.PatchRequest)(nil),                 // 25: garret.common.v1.PatchRequest
+	(*v1.DeleteRequest)(nil),                // 26: garret.common.v1.DeleteRequest
+	(*v1.DeleteCollectionRequest)(nil),      // 27: garret.common.v1.DeleteCollectionRequest
 }
 var file_garret_management_v1_team_proto_depIdxs = []int32{
-	9,  // 0: garret.management.v1.Team.metadata:type_name -> garret.common.v1.ObjectMeta
+	10, // 0: garret.management.v1.Team.metadata:type_name -> garret.common.v1.ObjectMeta
 	1,  // 1: garret.management.v1.Team.spec:type_name -> garret.management.v1.TeamSpec
 	2,  // 2: garret.management.v1.Team.status:type_name -> garret.management.v1.TeamStatus
-	10, // 3: garret.management.v1.TeamSpec.owner:type_name -> garret.common.v1.UserOrTeam
-	11, // 4: garret.management.v1.TeamSpec.access:type_name -> garret.common.v1.Access
-	12, // 5: garret.management.v1.TeamSpec.cluster_roles:type_name -> garret.common.v1.ClusterRoleRef
-	13, // 6: garret.management.v1.TeamSpec.image_pull_secrets:type_name -> garret.common.v1.KindSecretRef
-	14, // 7: garret.management.v1.TeamSpec.cluster_account_templates:type_name -> garret.management.v1.ClusterAccountTemplateRef
-	15, // 8: garret.management.v1.TeamStatus.clusters:type_name -> garret.management.v1.AccountClusterStatus
-	16, // 9: garret.management.v1.TeamStatus.cluster_account_templates:type_name -> garret.management.v1.ClusterAccountTemplateRefStatus
-	17, // 10: garret.management.v1.TeamList.metadata:type_name -> garret.common.v1.ListMeta
+	11, // 3: garret.management.v1.TeamSpec.owner:type_name -> garret.common.v1.UserOrTeam
+	12, // 4: garret.management.v1.TeamSpec.access:type_name -> garret.common.v1.Access
+	13, // 5: garret.management.v1.TeamSpec.cluster_roles:type_name -> garret.common.v1.ClusterRoleRef
+	14, // 6: garret.management.v1.TeamSpec.image_pull_secrets:type_name -> garret.common.v1.KindSecretRef
+	15, // 7: garret.management.v1.TeamSpec.cluster_account_templates:type_name -> garret.management.v1.ClusterAccountTemplateRef
+	16, // 8: garret.management.v1.TeamStatus.clusters:type_name -> garret.management.v1.AccountClusterStatus
+	17, // 9: garret.management.v1.TeamStatus.cluster_account_templates:type_name -> garret.management.v1.ClusterAccountTemplateRefStatus
+	18, // 10: garret.management.v1.TeamList.metadata:type_name -> garret.common.v1.ListMeta
 	0,  // 11: garret.management.v1.TeamList.items:type_name -> garret.management.v1.Team
 	0,  // 12: garret.management.v1.TeamEvent.object:type_name -> garret.management.v1.Team
 	0,  // 13: garret.management.v1.CreateTeamRequest.team:type_name -> garret.management.v1.Team
 	0,  // 14: garret.management.v1.UpdateTeamRequest.team:type_name -> garret.management.v1.Team
 	0,  // 15: garret.management.v1.DeleteTeamResponse.object:type_name -> garret.management.v1.Team
-	18, // 16: garret.management.v1.DeleteTeamResponse.status:type_name -> garret.common.v1.Status
-	9,  // 17: garret.management.v1.TeamAccessKeys.metadata:type_name -> garret.common.v1.ObjectMeta
-	19, // 18: garret.management.v1.TeamAccessKeys.access_keys:type_name -> garret.management.v1.OwnedAccessKey
-	20, // 19: garret.management.v1.TeamService.GetTeam:input_type -> garret.common.v1.GetRequest
-	21, // 20: garret.management.v1.TeamService.ListTeams:input_type -> garret.common.v1.ListRequest
-	22, // 21: garret.management.v1.TeamService.WatchTeams:input_type -> garret.common.v1.WatchRequest
-	5,  // 22: garret.management.v1.TeamService.CreateTeam:input_type -> garret.management.v1.CreateTeamRequest
-	6,  // 23: garret.management.v1.TeamService.UpdateTeam:input_type -> garret.management.v1.UpdateTeamRequest
-	23, // 24: garret.management.v1.TeamService.PatchTeam:input_type -> garret.common.v1.PatchRequest
-	24, // 25: garret.management.v1.TeamService.DeleteTeam:input_type -> garret.common.v1.DeleteRequest
-	25, // 26: garret.management.v1.TeamService.DeleteTeams:input_type -> garret.common.v1.DeleteCollectionRequest
-	20, // 27: garret.management.v1.TeamService.GetTeamAccessKeys:input_type -> garret.common.v1.GetRequest
-	0,  // 28: garret.management.v1.TeamService.GetTeam:output_type -> garret.management.v1.Team
-	3,  // 29: garret.management.v1.TeamService.ListTeams:output_type -> garret.management.v1.TeamList
-	4,  // 30: garret.management.v1.TeamService.WatchTeams:output_type -> garret.management.v1.TeamEvent
-	0,  // 31: garret.management.v1.TeamService.CreateTeam:output_type -> garret.management.v1.Team
-	0,  // 32: garret.management.v1.TeamService.UpdateTeam:output_type -> garret.management.v1.Team
-	0,  // 33: garret.management.v1.TeamService.PatchTeam:output_type -> garret.management.v1.Team
-	7,  // 34: garret.management.v1.TeamService.DeleteTeam:output_type -> garret.management.v1.DeleteTeamResponse
-	18, // 35: garret.management.v1.TeamService.DeleteTeams:output_type -> garret.common.v1.Status
-	8,  // 36: garret.management.v1.TeamService.GetTeamAccessKeys:output_type -> garret.management.v1.TeamAccessKeys
-	28, // [28:37] is the sub-list for method output_type
-	19, // [19:28] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	19, // 16: garret.management.v1.DeleteTeamResponse.status:type_name -> garret.common.v1.Status
+	10, // 17: garret.management.v1.TeamAccessKeys.metadata:type_name -> garret.common.v1.ObjectMeta
+	20, // 18: garret.management.v1.TeamAccessKeys.access_keys:type_name -> garret.management.v1.OwnedAccessKey
+	10, // 19: garret.management.v1.TeamClusters.metadata:type_name -> garret.common.v1.ObjectMeta
+	21, // 20: garret.management.v1.TeamClusters.clusters:type_name -> garret.management.v1.ClusterAccounts
+	22, // 21: garret.management.v1.TeamService.GetTeam:input_type -> garret.common.v1.GetRequest
+	23, // 22: garret.management.v1.TeamService.ListTeams:input_type -> garret.common.v1.ListRequest
+	24, // 23: garret.management.v1.TeamService.WatchTeams:input_type -> garret.common.v1.WatchRequest
+	5,  // 24: garret.management.v1.TeamService.CreateTeam:input_type -> garret.management.v1.CreateTeamRequest
+	6,  // 25: garret.management.v1.TeamService.UpdateTeam:input_type -> garret.management.v1.UpdateTeamRequest
+	25, // 26: garret.management.v1.TeamService.PatchTeam:input_type -> garret.common.v1.PatchRequest
+	26, // 27: garret.management.v1.TeamService.DeleteTeam:input_type -> garret.common.v1.DeleteRequest
+	27, // 28: garret.management.v1.TeamService.DeleteTeams:input_type -> garret.common.v1.DeleteCollectionRequest
+	22, // 29: garret.management.v1.TeamService.GetTeamAccessKeys:input_type -> garret.common.v1.GetRequest
+	22, // 30: garret.management.v1.TeamService.GetTeamClusters:input_type -> garret.common.v1.GetRequest
+	0,  // 31: garret.management.v1.TeamService.GetTeam:output_type -> garret.management.v1.Team
+	3,  // 32: garret.management.v1.TeamService.ListTeams:output_type -> garret.management.v1.TeamList
+	4,  // 33: garret.management.v1.TeamService.WatchTeams:output_type -> garret.management.v1.TeamEvent
+	0,  // 34: garret.management.v1.TeamService.CreateTeam:output_type -> garret.management.v1.Team
+	0,  // 35: garret.management.v1.TeamService.UpdateTeam:output_type -> garret.management.v1.Team
+	0,  // 36: garret.management.v1.TeamService.PatchTeam:output_type -> garret.management.v1.Team
+	7,  // 37: garret.management.v1.TeamService.DeleteTeam:output_type -> garret.management.v1.DeleteTeamResponse
+	19, // 38: garret.management.v1.TeamService.DeleteTeams:output_type -> garret.common.v1.Status
+	8,  // 39: garret.management.v1.TeamService.GetTeamAccessKeys:output_type -> garret.management.v1.TeamAccessKeys
+	9,  // 40: garret.management.v1.TeamService.GetTeamClusters:output_type -> garret.management.v1.TeamClusters
+	31, // [31:41] is the sub-list for method output_type
+	21, // [21:31] is the sub-list for method input_type
+	21, // [21:21] is the sub-list for extension type_name
+	21, // [21:21] is the sub-list for extension extendee
+	0,  // [0:21] is the sub-list for field type_name
 }
 
 func init() { file_garret_management_v1_team_proto_init() }
@@ -809,6 +877,7 @@ func file_garret_management_v1_team_proto_init() {
 	if File_garret_management_v1_team_proto != nil {
 		return
 	}
+	file_garret_management_v1_cluster_proto_init()
 	file_garret_management_v1_cluster_account_template_proto_init()
 	file_garret_management_v1_owned_access_key_proto_init()
 	type x struct{}
@@ -817,7 +886,7 @@ func file_garret_management_v1_team_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_garret_management_v1_team_proto_rawDesc), len(file_garret_management_v1_team_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -29,6 +29,7 @@ const (
 	TeamService_DeleteTeam_FullMethodName        = "/garret.management.v1.TeamService/DeleteTeam"
 	TeamService_DeleteTeams_FullMethodName       = "/garret.management.v1.TeamService/DeleteTeams"
 	TeamService_GetTeamAccessKeys_FullMethodName = "/garret.management.v1.TeamService/GetTeamAccessKeys"
+	TeamService_GetTeamClusters_FullMethodName   = "/garret.management.v1.TeamService/GetTeamClusters"
 )
 
 // TeamServiceClient is the client API for TeamService service.
@@ -55,6 +56,8 @@ type TeamServiceClient interface {
 	DeleteTeams(ctx context.Context, in *v1.DeleteCollectionRequest, opts ...grpc.CallOption) (*v1.Status, error)
 	// Returns a team's access keys, without their secrets.
 	GetTeamAccessKeys(ctx context.Context, in *v1.GetRequest, opts ...grpc.CallOption) (*TeamAccessKeys, error)
+	// Returns the clusters that a team has access to.
+	GetTeamClusters(ctx context.Context, in *v1.GetRequest, opts ...grpc.CallOption) (*TeamClusters, error)
 }
 
 type teamServiceClient struct {
@@ -164,6 +167,16 @@ func (c *teamServiceClient) GetTeamAccessKeys(ctx context.Context, in *v1.GetReq
 	return out, nil
 }
 
+func (c *teamServiceClient) GetTeamClusters(ctx context.Context, in *v1.GetRequest, opts ...grpc.CallOption) (*TeamClusters, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(TeamClusters)
+	err := c.cc.Invoke(ctx, TeamService_GetTeamClusters_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // TeamServiceServer is the server API for TeamService service.
 // All implementations must embed UnimplementedTeamServiceServer
 // for forward compatibility.
@@ -188,6 +201,8 @@ type TeamServiceServer interface {
 	DeleteTeams(context.Context, *v1.DeleteCollectionRequest) (*v1.Status, error)
 	// Returns a team's access keys, without their secrets.
 	GetTeamAccessKeys(context.Context, *v1.GetRequest) (*TeamAccessKeys, error)
+	// Returns the clusters that a team has access to.
+	GetTeamClusters(context.Context, *v1.GetRequest) (*TeamClusters, error)
 	mustEmbedUnimplementedTeamServiceServer()
 }
 
@@ -224,6 +239,9 @@ func (UnimplementedTeamServiceServer) DeleteTeams(context.Context, *v1.DeleteCol
 }
 func (UnimplementedTeamServiceServer) GetTeamAccessKeys(context.Context, *v1.GetRequest) (*TeamAccessKeys, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetTeamAccessKeys not implemented")
+}
+func (UnimplementedTeamServiceServer) GetTeamClusters(context.Context, *v1.GetRequest) (*TeamClusters, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetTeamClusters not implemented")
 }
 func (UnimplementedTeamServiceServer) mustEmbedUnimplementedTeamServiceServer() {}
 func (UnimplementedTeamServiceServer) testEmbeddedByValue()                     {}
@@ -401,6 +419,24 @@ func _TeamService_GetTeamAccessKeys_Handler(srv interface{}, ctx context.Context
 	return interceptor(ctx, in, info, handler)
 }
 
+func _TeamService_GetTeamClusters_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(v1.GetRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(TeamServiceServer).GetTeamClusters(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: TeamService_GetTeamClusters_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(TeamServiceServer).GetTeamClusters(ctx, req.(*v1.GetRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // TeamService_ServiceDesc is the grpc.ServiceDesc for TeamService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -439,6 +475,10 @@ var TeamService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetTeamAccessKeys",
 			Handler:    _TeamService_GetTeamAccessKeys_Handler,
+		},
+		{
+			MethodName: "GetTeamClusters",
+			Handler:    _TeamService_GetTeamClusters_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

@@ -896,11 +896,67 @@ func (x *UserAccessKeys) GetAccessKeys() []*OwnedAccessKey {
 	return nil
 }
 
+// UserClusters is the clusters that a user has access to, among those that the
+// caller may get.
+type UserClusters struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The user's name.
+	Metadata *v1.ObjectMeta `protobuf:"bytes,1,opt,name=metadata,proto3" json:"metadata,omitempty"`
+	// The clusters.
+	Clusters      []*ClusterAccounts `protobuf:"bytes,2,rep,name=clusters,proto3" json:"clusters,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UserClusters) Reset() {
+	*x = UserClusters{}
+	mi := &file_garret_management_v1_user_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UserClusters) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UserClusters) ProtoMessage() {}
+
+func (x *UserClusters) ProtoReflect() protoreflect.Message {
+	mi := &file_garret_management_v1_user_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UserClusters.ProtoReflect.Descriptor instead.
+func (*UserClusters) Descriptor() ([]byte, []int) {
+	return file_garret_management_v1_user_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *UserClusters) GetMetadata() *v1.ObjectMeta {
+	if x != nil {
+		return x.Metadata
+	}
+	return nil
+}
+
+func (x *UserClusters) GetClusters() []*ClusterAccounts {
+	if x != nil {
+		return x.Clusters
+	}
+	return nil
+}
+
 var File_garret_management_v1_user_proto protoreflect.FileDescriptor
 
 const file_garret_management_v1_user_proto_rawDesc = "" +
 	"\n" +
-	"\x1fgarret/management/v1/user.proto\x12\x14garret.management.v1\x1a\x1dgarret/common/v1/access.proto\x1a\x1bgarret/common/v1/meta.proto\x1a\x1egarret/common/v1/options.proto\x1a\x1fgarret/common/v1/requests.proto\x1a\x1dgarret/common/v1/secret.proto\x1a\x1dgarret/common/v1/status.proto\x1a3garret/management/v1/cluster_account_template.proto\x1a+garret/management/v1/owned_access_key.proto\x1a\x1cgoogle/api/annotations.proto\"\xbe\x03\n" +
+	"\x1fgarret/management/v1/user.proto\x12\x14garret.management.v1\x1a\x1dgarret/common/v1/access.proto\x1a\x1bgarret/common/v1/meta.proto\x1a\x1egarret/common/v1/options.proto\x1a\x1fgarret/common/v1/requests.proto\x1a\x1dgarret/common/v1/secret.proto\x1a\x1dgarret/common/v1/status.proto\x1a\"garret/management/v1/cluster.proto\x1a3garret/management/v1/cluster_account_template.proto\x1a+garret/management/v1/owned_access_key.proto\x1a\x1cgoogle/api/annotations.proto\"\xbe\x03\n" +
 	"\x04User\x128\n" +
 	"\bmetadata\x18\x01 \x01(\v2\x1c.garret.common.v1.ObjectMetaR\bmetadata\x122\n" +
 	"\x04spec\x18\x02 \x01(\v2\x1e.garret.management.v1.UserSpecR\x04spec\x128\n" +
@@ -977,7 +1033,11 @@ const file_garret_management_v1_user_proto_rawDesc = "" +
 	"\bmetadata\x18\x01 \x01(\v2\x1c.garret.common.v1.ObjectMetaR\bmetadata\x12M\n" +
 	"\vaccess_keys\x18\x02 \x03(\v2$.garret.management.v1.OwnedAccessKeyB\x06\x82\xa8\x19\x02@\x01R\n" +
 	"accessKeys:(\x82\xa8\x19$\n" +
-	"\x12management.loft.sh\x12\x0euseraccesskeys2\x81\f\n" +
+	"\x12management.loft.sh\x12\x0euseraccesskeys\"\xb3\x01\n" +
+	"\fUserClusters\x128\n" +
+	"\bmetadata\x18\x01 \x01(\v2\x1c.garret.common.v1.ObjectMetaR\bmetadata\x12A\n" +
+	"\bclusters\x18\x02 \x03(\v2%.garret.management.v1.ClusterAccountsR\bclusters:&\x82\xa8\x19\"\n" +
+	"\x12management.loft.sh\x12\fuserclusters2\x92\r\n" +
 	"\vUserService\x12u\n" +
 	"\aGetUser\x12\x1c.garret.common.v1.GetRequest\x1a\x1a.garret.management.v1.User\"0\x82\xd3\xe4\x93\x02*\x12(/apis/management.loft.sh/v1/users/{name}\x12u\n" +
 	"\tListUsers\x12\x1d.garret.common.v1.ListRequest\x1a\x1e.garret.management.v1.UserList\")\x82\xd3\xe4\x93\x02#\x12!/apis/management.loft.sh/v1/users\x12\x80\x01\n" +
@@ -993,7 +1053,8 @@ const file_garret_management_v1_user_proto_rawDesc = "" +
 	"\vDeleteUsers\x12).garret.common.v1.DeleteCollectionRequest\x1a\x18.garret.common.v1.Status\"2\x82\xd3\xe4\x93\x02,:\aoptions*!/apis/management.loft.sh/v1/users\x12\x8b\x01\n" +
 	"\x0eGetUserProfile\x12\x1c.garret.common.v1.GetRequest\x1a!.garret.management.v1.UserProfile\"8\x82\xd3\xe4\x93\x022\x120/apis/management.loft.sh/v1/users/{name}/profile\x12\xa9\x01\n" +
 	"\x11UpdateUserProfile\x12..garret.management.v1.UpdateUserProfileRequest\x1a!.garret.management.v1.UserProfile\"A\x82\xd3\xe4\x93\x02;:\aprofile\"0/apis/management.loft.sh/v1/users/{name}/profile\x12\x94\x01\n" +
-	"\x11GetUserAccessKeys\x12\x1c.garret.common.v1.GetRequest\x1a$.garret.management.v1.UserAccessKeys\";\x82\xd3\xe4\x93\x025\x123/apis/management.loft.sh/v1/users/{name}/accesskeysBi\n" +
+	"\x11GetUserAccessKeys\x12\x1c.garret.common.v1.GetRequest\x1a$.garret.management.v1.UserAccessKeys\";\x82\xd3\xe4\x93\x025\x123/apis/management.loft.sh/v1/users/{name}/accesskeys\x12\x8e\x01\n" +
+	"\x0fGetUserClusters\x12\x1c.garret.common.v1.GetRequest\x1a\".garret.management.v1.UserClusters\"9\x82\xd3\xe4\x93\x023\x121/apis/management.loft.sh/v1/users/{name}/clustersBi\n" +
 	"\x17io.garret.management.v1B\tUserProtoP\x01ZAgithub.com/garret-io/garret/gen/garret/management/v1;managementv1b\x06proto3"
 
 var (
@@ -1008,7 +1069,7 @@ func file_garret_management_v1_user_proto_rawDescGZIP() []byte {
 	return file_garret_management_v1_user_proto_rawDescData
 }
 
-var file_garret_management_v1_user_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_garret_management_v1_user_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_garret_management_v1_user_proto_goTypes = []any{
 	(*User)(nil),                            // 0: garret.management.v1.User
 	(*UserSpec)(nil),                        // 1: garret.management.v1.UserSpec
@@ -1021,77 +1082,83 @@ var file_garret_management_v1_user_proto_goTypes = []any{
 	(*UserProfile)(nil),                     // 8: garret.management.v1.UserProfile
 	(*UpdateUserProfileRequest)(nil),        // 9: garret.management.v1.UpdateUserProfileRequest
 	(*UserAccessKeys)(nil),                  // 10: garret.management.v1.UserAccessKeys
-	(*v1.ObjectMeta)(nil),                   // 11: garret.common.v1.ObjectMeta
-	(*v1.UserOrTeam)(nil),                   // 12: garret.common.v1.UserOrTeam
-	(*v1.Access)(nil),                       // 13: garret.common.v1.Access
-	(*v1.ClusterRoleRef)(nil),               // 14: garret.common.v1.ClusterRoleRef
-	(*v1.SecretRef)(nil),                    // 15: garret.common.v1.SecretRef
-	(*v1.KindSecretRef)(nil),                // 16: garret.common.v1.KindSecretRef
-	(*ClusterAccountTemplateRef)(nil),       // 17: garret.management.v1.ClusterAccountTemplateRef
-	(*AccountClusterStatus)(nil),            // 18: garret.management.v1.AccountClusterStatus
-	(*ClusterAccountTemplateRefStatus)(nil), // 19: garret.management.v1.ClusterAccountTemplateRefStatus
-	(*v1.ListMeta)(nil),                     // 20: garret.common.v1.ListMeta
-	(*v1.Status)(nil),                       // 21: garret.common.v1.Status
-	(*OwnedAccessKey)(nil),                  // 22: garret.management.v1.OwnedAccessKey
-	(*v1.GetRequest)(nil),                   // 23: garret.common.v1.GetRequest
-	(*v1.ListRequest)(nil),                  // 24: garret.common.v1.ListRequest
-	(*v1.WatchRequest)(nil),                 // 25: garret.common.v1.WatchRequest
-	(*v1.PatchRequest)(nil),                 // 26: garret.common.v1.PatchRequest
-	(*v1.DeleteRequest)(nil),                // 27: garret.common.v1.DeleteRequest
-	(*v1.DeleteCollectionRequest)(nil),      // 28: garret.common.v1.DeleteCollectionRequest
+	(*UserClusters)(nil),                    // 11: garret.management.v1.UserClusters
+	(*v1.ObjectMeta)(nil),                   // 12: garret.common.v1.ObjectMeta
+	(*v1.UserOrTeam)(nil),                   // 13: garret.common.v1.UserOrTeam
+	(*v1.Access)(nil),                       // 14: garret.common.v1.Access
+	(*v1.ClusterRoleRef)(nil),               // 15: garret.common.v1.ClusterRoleRef
+	(*v1.SecretRef)(nil),                    // 16: garret.common.v1.SecretRef
+	(*v1.KindSecretRef)(nil),                // 17: garret.common.v1.KindSecretRef
+	(*ClusterAccountTemplateRef)(nil),       // 18: garret.management.v1.ClusterAccountTemplateRef
+	(*AccountClusterStatus)(nil),            // 19: garret.management.v1.AccountClusterStatus
+	(*ClusterAccountTemplateRefStatus)(nil), // 20: garret.management.v1.ClusterAccountTemplateRefStatus
+	(*v1.ListMeta)(nil),                     // 21: garret.common.v1.ListMeta
+	(*v1.Status)(nil),                       // 22: garret.common.v1.Status
+	(*OwnedAccessKey)(nil),                  // 23: garret.management.v1.OwnedAccessKey
+	(*ClusterAccounts)(nil),                 // 24: garret.management.v1.ClusterAccounts
+	(*v1.GetRequest)(nil),                   // 25: garret.common.v1.GetRequest
+	(*v1.ListRequest)(nil),                  // 26: garret.common.v1.ListRequest
+	(*v1.WatchRequest)(nil),                 // 27: garret.common.v1.WatchRequest
+	(*v1.PatchRequest)(nil),                 // 28: garret.common.v1.PatchRequest
+	(*v1.DeleteRequest)(nil),                // 29: garret.common.v1.DeleteRequest
+	(*v1.DeleteCollectionRequest)(nil),      // 30: garret.common.v1.DeleteCollectionRequest
 }
 var file_garret_management_v1_user_proto_depIdxs = []int32{
-	11, // 0: garret.management.v1.User.metadata:type_name -> garret.common.v1.ObjectMeta
+	12, // 0: garret.management.v1.User.metadata:type_name -> garret.common.v1.ObjectMeta
 	1,  // 1: garret.management.v1.User.spec:type_name -> garret.management.v1.UserSpec
 	2,  // 2: garret.management.v1.User.status:type_name -> garret.management.v1.UserStatus
-	12, // 3: garret.management.v1.UserSpec.owner:type_name -> garret.common.v1.UserOrTeam
-	13, // 4: garret.management.v1.UserSpec.access:type_name -> garret.common.v1.Access
-	14, // 5: garret.management.v1.UserSpec.cluster_roles:type_name -> garret.common.v1.ClusterRoleRef
-	15, // 6: garret.management.v1.UserSpec.password_ref:type_name -> garret.common.v1.SecretRef
-	15, // 7: garret.management.v1.UserSpec.codes_ref:type_name -> garret.common.v1.SecretRef
-	15, // 8: garret.management.v1.UserSpec.access_keys_ref:type_name -> garret.common.v1.SecretRef
-	16, // 9: garret.management.v1.UserSpec.image_pull_secrets:type_name -> garret.common.v1.KindSecretRef
-	17, // 10: garret.management.v1.UserSpec.cluster_account_templates:type_name -> garret.management.v1.ClusterAccountTemplateRef
-	18, // 11: garret.management.v1.UserStatus.clusters:type_name -> garret.management.v1.AccountClusterStatus
-	19, // 12: garret.management.v1.UserStatus.cluster_account_templates:type_name -> garret.management.v1.ClusterAccountTemplateRefStatus
-	20, // 13: garret.management.v1.UserList.metadata:type_name -> garret.common.v1.ListMeta
+	13, // 3: garret.management.v1.UserSpec.owner:type_name -> garret.common.v1.UserOrTeam
+	14, // 4: garret.management.v1.UserSpec.access:type_name -> garret.common.v1.Access
+	15, // 5: garret.management.v1.UserSpec.cluster_roles:type_name -> garret.common.v1.ClusterRoleRef
+	16, // 6: garret.management.v1.UserSpec.password_ref:type_name -> garret.common.v1.SecretRef
+	16, // 7: garret.management.v1.UserSpec.codes_ref:type_name -> garret.common.v1.SecretRef
+	16, // 8: garret.management.v1.UserSpec.access_keys_ref:type_name -> garret.common.v1.SecretRef
+	17, // 9: garret.management.v1.UserSpec.image_pull_secrets:type_name -> garret.common.v1.KindSecretRef
+	18, // 10: garret.management.v1.UserSpec.cluster_account_templates:type_name -> garret.management.v1.ClusterAccountTemplateRef
+	19, // 11: garret.management.v1.UserStatus.clusters:type_name -> garret.management.v1.AccountClusterStatus
+	20, // 12: garret.management.v1.UserStatus.cluster_account_templates:type_name -> garret.management.v1.ClusterAccountTemplateRefStatus
+	21, // 13: garret.management.v1.UserList.metadata:type_name -> garret.common.v1.ListMeta
 	0,  // 14: garret.management.v1.UserList.items:type_name -> garret.management.v1.User
 	0,  // 15: garret.management.v1.UserEvent.object:type_name -> garret.management.v1.User
 	0,  // 16: garret.management.v1.CreateUserRequest.user:type_name -> garret.management.v1.User
 	0,  // 17: garret.management.v1.UpdateUserRequest.user:type_name -> garret.management.v1.User
 	0,  // 18: garret.management.v1.DeleteUserResponse.object:type_name -> garret.management.v1.User
-	21, // 19: garret.management.v1.DeleteUserResponse.status:type_name -> garret.common.v1.Status
-	11, // 20: garret.management.v1.UserProfile.metadata:type_name -> garret.common.v1.ObjectMeta
+	22, // 19: garret.management.v1.DeleteUserResponse.status:type_name -> garret.common.v1.Status
+	12, // 20: garret.management.v1.UserProfile.metadata:type_name -> garret.common.v1.ObjectMeta
 	8,  // 21: garret.management.v1.UpdateUserProfileRequest.profile:type_name -> garret.management.v1.UserProfile
-	11, // 22: garret.management.v1.UserAccessKeys.metadata:type_name -> garret.common.v1.ObjectMeta
-	22, // 23: garret.management.v1.UserAccessKeys.access_keys:type_name -> garret.management.v1.OwnedAccessKey
-	23, // 24: garret.management.v1.UserService.GetUser:input_type -> garret.common.v1.GetRequest
-	24, // 25: garret.management.v1.UserService.ListUsers:input_type -> garret.common.v1.ListRequest
-	25, // 26: garret.management.v1.UserService.WatchUsers:input_type -> garret.common.v1.WatchRequest
-	5,  // 27: garret.management.v1.UserService.CreateUser:input_type -> garret.management.v1.CreateUserRequest
-	6,  // 28: garret.management.v1.UserService.UpdateUser:input_type -> garret.management.v1.UpdateUserRequest
-	26, // 29: garret.management.v1.UserService.PatchUser:input_type -> garret.common.v1.PatchRequest
-	27, // 30: garret.management.v1.UserService.DeleteUser:input_type -> garret.common.v1.DeleteRequest
-	28, // 31: garret.management.v1.UserService.DeleteUsers:input_type -> garret.common.v1.DeleteCollectionRequest
-	23, // 32: garret.management.v1.UserService.GetUserProfile:input_type -> garret.common.v1.GetRequest
-	9,  // 33: garret.management.v1.UserService.UpdateUserProfile:input_type -> garret.management.v1.UpdateUserProfileRequest
-	23, // 34: garret.management.v1.UserService.GetUserAccessKeys:input_type -> garret.common.v1.GetRequest
-	0,  // 35: garret.management.v1.UserService.GetUser:output_type -> garret.management.v1.User
-	3,  // 36: garret.management.v1.UserService.ListUsers:output_type -> garret.management.v1.UserList
-	4,  // 37: garret.management.v1.UserService.WatchUsers:output_type -> garret.management.v1.UserEvent
-	0,  // 38: garret.management.v1.UserService.CreateUser:output_type -> garret.management.v1.User
-	0,  // 39: garret.management.v1.UserService.UpdateUser:output_type -> garret.management.v1.User
-	0,  // 40: garret.management.v1.UserService.PatchUser:output_type -> garret.management.v1.User
-	7,  // 41: garret.management.v1.UserService.DeleteUser:output_type -> garret.management.v1.DeleteUserResponse
-	21, // 42: garret.management.v1.UserService.DeleteUsers:output_type -> garret.common.v1.Status
-	8,  // 43: garret.management.v1.UserService.GetUserProfile:output_type -> garret.management.v1.UserProfile
-	8,  // 44: garret.management.v1.UserService.UpdateUserProfile:output_type -> garret.management.v1.UserProfile
-	10, // 45: garret.management.v1.UserService.GetUserAccessKeys:output_type -> garret.management.v1.UserAccessKeys
-	35, // [35:46] is the sub-list for method output_type
-	24, // [24:35] is the sub-list for method input_type
-	24, // [24:24] is the sub-list for extension type_name
-	24, // [24:24] is the sub-list for extension extendee
-	0,  // [0:24] is the sub-list for field type_name
+	12, // 22: garret.management.v1.UserAccessKeys.metadata:type_name -> garret.common.v1.ObjectMeta
+	23, // 23: garret.management.v1.UserAccessKeys.access_keys:type_name -> garret.management.v1.OwnedAccessKey
+	12, // 24: garret.management.v1.UserClusters.metadata:type_name -> garret.common.v1.ObjectMeta
+	24, // 25: garret.management.v1.UserClusters.clusters:type_name -> garret.management.v1.ClusterAccounts
+	25, // 26: garret.management.v1.UserService.GetUser:input_type -> garret.common.v1.GetRequest
+	26, // 27: garret.management.v1.UserService.ListUsers:input_type -> garret.common.v1.ListRequest
+	27, // 28: garret.management.v1.UserService.WatchUsers:input_type -> garret.common.v1.WatchRequest
+	5,  // 29: garret.management.v1.UserService.CreateUser:input_type -> garret.management.v1.CreateUserRequest
+	6,  // 30: garret.management.v1.UserService.UpdateUser:input_type -> garret.management.v1.UpdateUserRequest
+	28, // 31: garret.management.v1.UserService.PatchUser:input_type -> garret.common.v1.PatchRequest
+	29, // 32: garret.management.v1.UserService.DeleteUser:input_type -> garret.common.v1.DeleteRequest
+	30, // 33: garret.management.v1.UserService.DeleteUsers:input_type -> garret.common.v1.DeleteCollectionRequest
+	25, // 34: garret.management.v1.UserService.GetUserProfile:input_type -> garret.common.v1.GetRequest
+	9,  // 35: garret.management.v1.UserService.UpdateUserProfile:input_type -> garret.management.v1.UpdateUserProfileRequest
+	25, // 36: garret.management.v1.UserService.GetUserAccessKeys:input_type -> garret.common.v1.GetRequest
+	25, // 37: garret.management.v1.UserService.GetUserClusters:input_type -> garret.common.v1.GetRequest
+	0,  // 38: garret.management.v1.UserService.GetUser:output_type -> garret.management.v1.User
+	3,  // 39: garret.management.v1.UserService.ListUsers:output_type -> garret.management.v1.UserList
+	4,  // 40: garret.management.v1.UserService.WatchUsers:output_type -> garret.management.v1.UserEvent
+	0,  // 41: garret.management.v1.UserService.CreateUser:output_type -> garret.management.v1.User
+	0,  // 42: garret.management.v1.UserService.UpdateUser:output_type -> garret.management.v1.User
+	0,  // 43: garret.management.v1.UserService.PatchUser:output_type -> garret.management.v1.User
+	7,  // 44: garret.management.v1.UserService.DeleteUser:output_type -> garret.management.v1.DeleteUserResponse
+	22, // 45: garret.management.v1.UserService.DeleteUsers:output_type -> garret.common.v1.Status
+	8,  // 46: garret.management.v1.UserService.GetUserProfile:output_type -> garret.management.v1.UserProfile
+	8,  // 47: garret.management.v1.UserService.UpdateUserProfile:output_type -> garret.management.v1.UserProfile
+	10, // 48: garret.management.v1.UserService.GetUserAccessKeys:output_type -> garret.management.v1.UserAccessKeys
+	11, // 49: garret.management.v1.UserService.GetUserClusters:output_type -> garret.management.v1.UserClusters
+	38, // [38:50] is the sub-list for method output_type
+	26, // [26:38] is the sub-list for method input_type
+	26, // [26:26] is the sub-list for extension type_name
+	26, // [26:26] is the sub-list for extension extendee
+	0,  // [0:26] is the sub-list for field type_name
 }
 
 func init() { file_garret_management_v1_user_proto_init() }
@@ -1099,6 +1166,7 @@ func file_garret_management_v1_user_proto_init() {
 	if File_garret_management_v1_user_proto != nil {
 		return
 	}
+	file_garret_management_v1_cluster_proto_init()
 	file_garret_management_v1_cluster_account_template_proto_init()
 	file_garret_management_v1_owned_access_key_proto_init()
 	type x struct{}
@@ -1107,7 +1175,7 @@ func file_garret_management_v1_user_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_garret_management_v1_user_proto_rawDesc), len(file_garret_management_v1_user_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   11,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

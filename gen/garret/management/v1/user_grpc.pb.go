@@ -31,6 +31,7 @@ const (
 	UserService_GetUserProfile_FullMethodName    = "/garret.management.v1.UserService/GetUserProfile"
 	UserService_UpdateUserProfile_FullMethodName = "/garret.management.v1.UserService/UpdateUserProfile"
 	UserService_GetUserAccessKeys_FullMethodName = "/garret.management.v1.UserService/GetUserAccessKeys"
+	UserService_GetUserClusters_FullMethodName   = "/garret.management.v1.UserService/GetUserClusters"
 )
 
 // UserServiceClient is the client API for UserService service.
@@ -61,6 +62,8 @@ type UserServiceClient interface {
 	UpdateUserProfile(ctx context.Context, in *UpdateUserProfileRequest, opts ...grpc.CallOption) (*UserProfile, error)
 	// Returns a user's access keys, without their secrets.
 	GetUserAccessKeys(ctx context.Context, in *v1.GetRequest, opts ...grpc.CallOption) (*UserAccessKeys, error)
+	// Returns the clusters that a user has access to.
+	GetUserClusters(ctx context.Context, in *v1.GetRequest, opts ...grpc.CallOption) (*UserClusters, error)
 }
 
 type userServiceClient struct {
@@ -190,6 +193,16 @@ func (c *userServiceClient) GetUserAccessKeys(ctx context.Context, in *v1.GetReq
 	return out, nil
 }
 
+func (c *userServiceClient) GetUserClusters(ctx context.Context, in *v1.GetRequest, opts ...grpc.CallOption) (*UserClusters, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(UserClusters)
+	err := c.cc.Invoke(ctx, UserService_GetUserClusters_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // UserServiceServer is the server API for UserService service.
 // All implementations must embed UnimplementedUserServiceServer
 // for forward compatibility.
@@ -218,6 +231,8 @@ type UserServiceServer interface {
 	UpdateUserProfile(context.Context, *UpdateUserProfileRequest) (*UserProfile, error)
 	// Returns a user's access keys, without their secrets.
 	GetUserAccessKeys(context.Context, *v1.GetRequest) (*UserAccessKeys, error)
+	// Returns the clusters that a user has access to.
+	GetUserClusters(context.Context, *v1.GetRequest) (*UserClusters, error)
 	mustEmbedUnimplementedUserServiceServer()
 }
 
@@ -260,6 +275,9 @@ func (UnimplementedUserServiceServer) UpdateUserProfile(context.Context, *Update
 }
 func (UnimplementedUserServiceServer) GetUserAccessKeys(context.Context, *v1.GetRequest) (*UserAccessKeys, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetUserAccessKeys not implemented")
+}
+func (UnimplementedUserServiceServer) GetUserClusters(context.Context, *v1.GetRequest) (*UserClusters, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetUserClusters not implemented")
 }
 func (UnimplementedUserServiceServer) mustEmbedUnimplementedUserServiceServer() {}
 func (UnimplementedUserServiceServer) testEmbeddedByValue()                     {}
@@ -473,6 +491,24 @@ func _UserService_GetUserAccessKeys_Handler(srv interface{}, ctx context.Context
 	return interceptor(ctx, in, info, handler)
 }
 
+func _UserService_GetUserClusters_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(v1.GetRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(UserServiceServer).GetUserClusters(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: UserService_GetUserClusters_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(UserServiceServer).GetUserClusters(ctx, req.(*v1.GetRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // UserService_ServiceDesc is the grpc.ServiceDesc for UserService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -519,6 +555,10 @@ var UserService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetUserAccessKeys",
 			Handler:    _UserService_GetUserAccessKeys_Handler,
+		},
+		{
+			MethodName: "GetUserClusters",
+			Handler:    _UserService_GetUserClusters_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{
