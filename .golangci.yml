@@ -49,7 +49,7 @@ linters:
       rules:
         doors:
           files:
-            - "**/server/internal/{gateway,discovery,openapi,table,transport,sieve,graft}/**"
+            - "**/server/internal/{gateway,proxy,discovery,openapi,table,transport,sieve,graft}/**"
             - "!$test"
           list-mode: lax
           deny:
@@ -84,6 +84,7 @@ linters:
             - &patch github.com/garret-io/garret/server/internal/patch
             - &reconcile github.com/garret-io/garret/server/internal/reconcile
             - &outbound github.com/garret-io/garret/server/internal/outbound
+            - github.com/garret-io/garret/server/internal/cluster
         guards:
           files:
             - "**/server/internal/{guard,authn,authz,audit}/**"
@@ -93,7 +94,7 @@ linters:
           allow: [*guard, *authn, *authz, *audit, *resource, *kubejson, *validate, *apierror, *schema, *rpc, *patch, *reconcile, *outbound]
         engine:
           files:
-            - "**/server/internal/{kubejson,validate,apierror,schema,rpc,reconcile,outbound}/**"
+            - "**/server/internal/{kubejson,validate,apierror,schema,rpc,reconcile,outbound,cluster}/**"
             - "!$test"
           list-mode: lax
           deny: *upwards

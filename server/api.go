@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"crypto/rand"
 	"net/http"
 	"slices"
 	"sync"
@@ -18,9 +19,12 @@ import (
 	"github.com/garret-io/garret/server/internal/gateway"
 	"github.com/garret-io/garret/server/internal/guard"
 	"github.com/garret-io/garret/server/internal/identity"
+	"github.com/garret-io/garret/server/internal/outbound"
+	"github.com/garret-io/garret/server/internal/proxy"
 	"github.com/garret-io/garret/server/internal/resource"
 	"github.com/garret-io/garret/server/internal/rpc"
 	"github.com/garret-io/garret/server/internal/secrets"
+	"github.com/garret-io/garret/server/internal/sieve"
 	"github.com/garret-io/garret/server/internal/spaces"
 	"github.com/garret-io/garret/server/internal/transport"
 	"github.com/garret-io/garret/server/internal/vcluster"
@@ -36,6 +40,8 @@ type api struct {
 	trail    *audit.Trail
 	settings *settings.Settings
 	identity *identity.Feature
+	fleet    *fleet.Feature
+	spaces   *spaces.Feature
 	services []*rpc.Service
 	guard    *guard.Guard
 }
@@ -52,13 +58,16 @@ func newAPI(store *storage.Store, config Config, link func(secret string) string
 		Link:              link,
 		Logger:            config.Logger,
 	})
-	fleet.Declare(a.engine)
-	spaces.Declare(a.engine)
+	a.fleet = fleet.Declare(a.engine, fleet.Config{
+		Directory: a.identity.Directory, Secrets: secrets.Declare(a.engine, a.identity.AdmitSecret),
+		Outbound: outbound.Dialer(config.AllowOutbound), Logger: config.Logger,
+	})
+	a.spaces = spaces.Declare(a.engine, a.fleet)
+	a.identity.ReviewerIn = a.spaces.Reviewer
 	apps.Declare(a.engine)
 	vcluster.Declare(a.engine)
-	secrets.Declare(a.engine, a.identity.AdmitSecret)
 
-	a.services = slices.Concat(a.engine.Services(), a.identity.Services(), []*rpc.Service{a.trail.Service()})
+	a.services = slices.Concat(a.engine.Services(), a.identity.Services(), a.fleet.Services(), []*rpc.Service{a.trail.Service()})
 	a.guard = guard.New(guard.Config{
 		Store: store, Methods: rpc.Methods(a.services), Authenticator: a.identity.Authenticator, Trail: a.trail,
 		Clock: config.Clock, Logger: config.Logger, Metrics: a.metrics,
@@ -81,6 +90,7 @@ func (a *api) run(ctx context.Context) {
 	var running sync.WaitGroup
 	running.Go(func() { a.engine.Store.Lead(ctx, a.lead) })
 	running.Go(func() { a.identity.Authenticator.Run(ctx, a.config.Logger) })
+	running.Go(func() { a.fleet.Run(ctx) })
 	running.Go(func() { a.guard.Run(ctx) })
 	running.Go(func() { a.trail.Run(ctx) })
 	running.Wait()
@@ -93,17 +103,31 @@ func (a *api) lead(ctx context.Context) {
 	var running sync.WaitGroup
 	running.Go(func() { a.engine.Run(ctx, a.config.Logger) })
 	running.Go(func() { a.identity.Run(ctx) })
+	running.Go(func() { a.fleet.Lead(ctx) })
 	running.Wait()
 }
 
 // doors returns the handlers for gRPC and for REST.
-func (a *api) doors() (grpcDoor, restDoor http.Handler, err error) {
+func (a *api) doors(ctx context.Context) (grpcDoor, restDoor http.Handler, err error) {
 	if grpcDoor, err = transport.GRPC(a.services, a.guard); err != nil {
 		return nil, nil, err
 	}
-	restDoor, err = gateway.New(gateway.Config{
+	management, err := gateway.New(gateway.Config{
 		Services: a.services, Guard: a.guard, Clock: a.config.Clock,
 		Metrics: promhttp.HandlerFor(a.metrics, promhttp.HandlerOpts{}),
 	})
-	return grpcDoor, restDoor, err
+	if err != nil {
+		return nil, nil, err
+	}
+	sealingKey, err := a.engine.Store.Singleton(ctx, "page-token-key", func() ([]byte, error) {
+		key := make([]byte, 32)
+		_, err := rand.Read(key)
+		return key, err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	return grpcDoor, proxy.New(proxy.Config{
+		Gateway: management, Guard: a.guard, Fleet: a.fleet, Spaces: a.spaces, Sieve: sieve.New(sealingKey), Logger: a.config.Logger,
+	}), nil
 }

@@ -88,7 +88,7 @@ func (s *Server) serve(ctx context.Context, listener net.Listener) error {
 	if err := api.admitFirstAdmin(ctx, adminKubeconfig{kubeconfigPath(s.config), s.url, trusted}); err != nil {
 		return err
 	}
-	grpcDoor, restDoor, err := api.doors()
+	grpcDoor, restDoor, err := api.doors(ctx)
 	if err != nil {
 		return err
 	}

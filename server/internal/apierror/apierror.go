@@ -62,7 +62,8 @@ func Unavailable(format string, args ...any) error {
 
 // IsBug reports whether nobody foresaw an error.
 func IsBug(err error) bool {
-	return !IsGRPC(err) && explain(err).Code == http.StatusInternalServerError
+	var foreseen apierrors.APIStatus // such as a cluster's own 500
+	return err != nil && !IsGRPC(err) && !errors.As(err, &foreseen) && explain(err).Code == http.StatusInternalServerError
 }
 
 // IsGRPC reports whether an error is grpc-go's own, as for a malformed message.

@@ -42,7 +42,6 @@ type entry struct {
 	level, stage        string
 	received, at        time.Time
 	action              schema.Action
-	cluster             string
 	dryRun              bool
 	user, impersonated  *commonv1.KubeUser
 	uri, address, agent string
@@ -87,10 +86,11 @@ func (e *entry) event() *v1.EventStatus {
 		ResponseStatus: e.failure, RequestObject: e.requestBody, ResponseObject: e.responseBody,
 		RequestReceivedTimestamp: microTime(e.received), StageTimestamp: microTime(e.at), Annotations: e.allAnnotations(),
 	}
-	uri := e.uri
-	if action := e.action; action.Resource == "" {
-		uri, _, _ = strings.Cut(uri, "?") // the query of a sign-in may hold a credential
-	} else {
+	uri, action := e.uri, e.action
+	if action.Resource == "" || action.Subresource == "proxy" {
+		uri, _, _ = strings.Cut(uri, "?") // the query of a sign-in, or one for an application, may hold a credential
+	}
+	if action.Resource != "" {
 		event.ObjectRef = &v1.ObjectReference{
 			ApiGroup: clip(action.Group), ApiVersion: clip(action.Version), Resource: clip(action.Resource), Subresource: clip(action.Subresource),
 			Namespace: clip(action.Namespace), Name: clip(action.Name), Uid: clip(e.uid), ResourceVersion: clip(e.version),
@@ -109,8 +109,8 @@ func (e *entry) event() *v1.EventStatus {
 func (e *entry) allAnnotations() map[string]string {
 	all := map[string]string{}
 	maps.Copy(all, e.annotations)
-	if e.cluster != "" {
-		all[annotationCluster] = clip(e.cluster)
+	if e.action.Cluster != "" {
+		all[annotationCluster] = clip(e.action.Cluster)
 	}
 	if e.dryRun {
 		all[annotationDryRun] = "true"

@@ -80,15 +80,29 @@ func (r *Request) isReview() bool {
 
 func (r *Request) readsSecrets() bool { return r.hasSecrets() && !r.isReview() }
 
+func (r *Request) streams() bool {
+	return r.Action.Streams() || r.Method != nil && r.Method.Descriptor.IsStreamingServer()
+}
+
+func (r *Request) target() string {
+	if r.Action.InCluster {
+		return "Cluster"
+	}
+	return "Management"
+}
+
 func (r *Request) hasSecrets() bool {
+	if r.Action.InCluster && r.Action.Group == "" && r.Action.Resource == "secrets" {
+		return true
+	}
 	return r.Method != nil && r.Method.Kind != nil && schema.Secrecy(r.Method.Kind.Descriptor) != commonv1.Secrecy_SECRECY_UNSPECIFIED
 }
 
 func (r *Request) matches(rule *v1.AuditPolicyRule) bool {
 	users, groups, targets, clusters := rule.GetUsers(), rule.GetUserGroups(), rule.GetRequestTargets(), rule.GetClusters()
 	return r.Action.Passes(rule) &&
-		(len(targets) == 0 || slices.Contains(targets, r.Target.String())) &&
-		(len(clusters) == 0 || r.Cluster != "" && schema.Includes(clusters, r.Cluster)) &&
+		(len(targets) == 0 || slices.Contains(targets, r.target())) &&
+		(len(clusters) == 0 || r.Action.Cluster != "" && schema.Includes(clusters, r.Action.Cluster)) &&
 		(len(users) == 0 || slices.ContainsFunc(users, func(name string) bool { return name == schema.All || isCalled(r.User, name) })) &&
 		(len(groups) == 0 || slices.ContainsFunc(r.User.GetGroups(), func(held string) bool { return schema.Includes(groups, held) }))
 }

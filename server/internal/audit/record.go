@@ -22,20 +22,6 @@ import (
 // ErrPanic gives an event the stage Panic, if the error that ends its record wraps it.
 var ErrPanic = errors.New("panic")
 
-// Target is the API that a request goes to.
-type Target int
-
-// The targets that a policy can name.
-const (
-	Management Target = iota
-	Cluster
-	VCluster
-)
-
-func (t Target) String() string {
-	return [...]string{Management: "Management", Cluster: "Cluster", VCluster: "VCluster"}[t]
-}
-
 // Request is what is known of a request before it is handled.
 type Request struct {
 	Call   *rpc.Call
@@ -44,9 +30,6 @@ type Request struct {
 	Body   proto.Message  // the method's request, or nil
 	// User is nil until [Identify] names one. Nobody may change either user afterwards.
 	User, Impersonated *commonv1.KubeUser
-	// Target and Cluster are zero for the management API.
-	Target  Target
-	Cluster string
 }
 
 // Record follows one request. Its methods are safe for concurrent use, and on nil.
@@ -62,11 +45,12 @@ type Record struct {
 	body        string
 	annotations map[string]string
 	started     bool
+	code        int32 // of a success
 }
 
 // Begin starts the record of a request. The caller must [Record.End] it.
 func (t *Trail) Begin(request Request) *Record {
-	record := &Record{trail: t, settings: t.settings.Load(), received: t.clock.Now(), request: request}
+	record := &Record{trail: t, settings: t.settings.Load(), received: t.clock.Now(), request: request, code: http.StatusOK}
 	record.open()
 	return record
 }
@@ -84,17 +68,17 @@ func (r *Record) open() {
 	}
 }
 
-// Started says that a stream was accepted.
-func (r *Record) Started() {
+// Started says that a request was accepted, with an HTTP status. Only a stream has an event for that.
+func (r *Record) Started(code int) {
 	if r == nil {
 		return
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.started = true
-	if r.verdict.wants(stageStarted) && !r.verdict.ifRefused {
+	r.started, r.code = true, int32(code)
+	if r.request.streams() && r.verdict.wants(stageStarted) && !r.verdict.ifRefused {
 		started := r.entry(stageStarted)
-		started.code = http.StatusOK
+		started.code = r.code
 		r.trail.backlog.add(started)
 	}
 }
@@ -124,7 +108,7 @@ func (r *Record) End(reply proto.Message, err error) {
 		r.annotate(annotationNoResponse, omission)
 	}
 	ended := r.entry(stage)
-	ended.failure, ended.responseBody, ended.code = failure, body, http.StatusOK
+	ended.failure, ended.responseBody, ended.code = failure, body, r.code
 	if answered {
 		ended.describe(reply, r.request.Call.Created)
 	}
@@ -151,15 +135,18 @@ func (r *Record) entry(stage string) *entry {
 	sent := r.request.Call.Request
 	return &entry{
 		id: r.id, level: r.verdict.level, stage: stage, received: r.received, at: r.trail.clock.Now(),
-		action: r.request.Action, cluster: r.request.Cluster, dryRun: isDryRun(r.request.Body),
+		action: r.request.Action, dryRun: r.request.isDryRun(),
 		user: r.request.User, impersonated: r.request.Impersonated,
 		uri: sent.RequestURI, address: sent.RemoteAddr, agent: sent.UserAgent(),
 		requestBody: r.body, annotations: maps.Clone(r.annotations),
 	}
 }
 
-func isDryRun(request proto.Message) bool {
-	switch request := request.(type) {
+func (r *Request) isDryRun() bool {
+	switch request := r.Body.(type) {
+	case nil: // a cluster ignores the parameter of a deletion that has a body
+		sent := r.Call.Request
+		return r.Action.InCluster && sent.Method != http.MethodDelete && !r.Action.Streams() && sent.URL.Query().Has("dryRun")
 	case interface{ GetDryRun() []string }:
 		return len(request.GetDryRun()) > 0
 	case interface {

@@ -154,18 +154,27 @@ func (a *Authenticator) Check(object *resource.Object) (*authz.Caller, error) {
 
 // Impersonate returns the caller as whom the request's headers name, if they name anyone.
 func Impersonate(caller *authz.Caller, header http.Header) (*authz.Caller, error) {
+	user, groups, err := Impersonation(header)
+	if err != nil || header["Impersonate-User"] == nil {
+		return caller, err
+	}
+	return caller.Impersonate(user, groups)
+}
+
+// Impersonation returns whom a request's headers ask to act as, if anybody.
+func Impersonation(header http.Header) (user string, groups []string, err error) {
 	const maxGroups = 100
 	users, groups := header["Impersonate-User"], header["Impersonate-Group"]
 	for name := range header {
 		if strings.HasPrefix(name, "Impersonate-") && name != "Impersonate-User" && name != "Impersonate-Group" {
-			return nil, authz.Forbidden(schema.Action{}, "only a user and groups can be impersonated")
+			return "", nil, authz.Forbidden(schema.Action{}, "only a user and groups can be impersonated")
 		}
 	}
 	switch {
 	case len(users)+len(groups) == 0:
-		return caller, nil
+		return "", nil, nil
 	case len(users) != 1 || len(groups) > maxGroups:
-		return nil, apierror.BadRequest("impersonation takes one Impersonate-User, and up to %d Impersonate-Group", maxGroups)
+		return "", nil, apierror.BadRequest("impersonation takes one Impersonate-User, and up to %d Impersonate-Group", maxGroups)
 	}
-	return caller.Impersonate(users[0], groups)
+	return users[0], groups, nil
 }

@@ -50,7 +50,7 @@ func (c *Caller) Admit(ctx context.Context, write *resource.Write) error {
 		return c.Require(ActionOn(schema.VerbCreate, write.Kind, write.Next.GetMetadata()), nil)
 	}
 	oldOwner, oldRules := sharingOf(write.Old.Message)
-	if groupOf(owner) != groupOf(oldOwner) {
+	if GroupOf(owner) != GroupOf(oldOwner) {
 		if err := c.mayShare(ownership, write.Old, "spec.owner"); err != nil {
 			return err
 		}

@@ -84,7 +84,7 @@ func (c *Caller) Follows(earlier *Caller) bool {
 
 // Review decides an action, and says why.
 func (c *Caller) Review(action schema.Action) (allowed bool, reason string) {
-	if kind := c.Directory.engine.Kind(action.GroupResource()); kind != nil && !kind.GetNamespaced() {
+	if kind := c.Directory.kindOf(action); kind != nil && !kind.GetNamespaced() {
 		action.Namespace = "" // kubectl sends one regardless
 	}
 	grant := c.Directory.Review(c.Rights, action)
@@ -97,6 +97,9 @@ func (c *Caller) Review(action schema.Action) (allowed bool, reason string) {
 // Authorize decides a request, and returns a context in which the engine acts for the caller.
 func (c *Caller) Authorize(ctx context.Context, action schema.Action) (context.Context, error) {
 	c.verb = action.Verb
+	if err := c.enter(action); err != nil {
+		return nil, err
+	}
 	object := c.Directory.Target(action)
 	if !c.keyAdmits(action) || !c.Directory.Decide(c.Rights, action, object).Allowed() && !c.mayLearnOfAbsence(action, object) {
 		return nil, c.refuse(action)
@@ -107,7 +110,7 @@ func (c *Caller) Authorize(ctx context.Context, action schema.Action) (context.C
 // mayLearnOfAbsence lets those who could create a missing object be told that it
 // is missing, or apply it. The engine decides again on whatever it finds.
 func (c *Caller) mayLearnOfAbsence(action schema.Action, object *resource.Object) bool {
-	if object != nil || action.Name == "" || action.Subresource != "" || c.Directory.engine.Kind(action.GroupResource()) == nil {
+	if object != nil || action.Name == "" || action.Subresource != "" || c.Directory.kindOf(action) == nil {
 		return false
 	}
 	action.Verb = schema.VerbCreate
@@ -116,7 +119,7 @@ func (c *Caller) mayLearnOfAbsence(action schema.Action, object *resource.Object
 
 func (c *Caller) keyAdmits(action schema.Action) bool {
 	if action.Name == "" && c.KeySpec().GetType() != KeyTypeReset {
-		kind := c.Directory.engine.Kind(action.GroupResource())
+		kind := c.Directory.kindOf(action)
 		if kind != nil && (action.Verb == schema.VerbDeleteCollection || c.Directory.isFiltered(action)) {
 			return touchesScope(c.KeySpec().GetScope(), action, kind.GetNamespaced()) // the engine then asks about each object
 		}
@@ -126,8 +129,8 @@ func (c *Caller) keyAdmits(action schema.Action) bool {
 
 func (c *Caller) keyCovers(action schema.Action) bool {
 	if c.KeySpec().GetType() == KeyTypeReset {
-		return action.Resource == "selves" || action.Verb == schema.VerbCreate && action.Group == ManagementGroup &&
-			action.FullResource() == "users/profile" && action.Name == c.KeySpec().GetUser()
+		return !action.InCluster && (action.Resource == "selves" || action.Verb == schema.VerbCreate && action.Group == ManagementGroup &&
+			action.FullResource() == "users/profile" && action.Name == c.KeySpec().GetUser())
 	}
 	return inScope(c.KeySpec().GetScope(), action)
 }
@@ -159,7 +162,10 @@ func (c *Caller) Allow(verb string, object *resource.Object) error {
 
 // ActionOn returns the action of a verb on an object.
 func ActionOn(verb string, kind *resource.Kind, meta *commonv1.ObjectMeta) schema.Action {
-	return schema.Action{Verb: verb, Group: kind.GetGroup(), Resource: kind.GetPlural(), Namespace: meta.GetNamespace(), Name: meta.GetName()}
+	return schema.Action{
+		Verb: verb, Group: kind.GetGroup(), Resource: kind.GetPlural(), Namespace: meta.GetNamespace(), Name: meta.GetName(),
+		InCluster: kind.GetInCluster(), Cluster: meta.GetClusterName(),
+	}
 }
 
 // Author implements [resource.Access].
@@ -171,8 +177,13 @@ func (c *Caller) Author() storage.Author {
 func (c *Caller) refuse(action schema.Action) error {
 	reason := Grant{}.String()
 	// The scope comes first, lest the wording tell whether the object exists.
-	if !c.keyCovers(action) {
+	switch {
+	case !c.keyCovers(action):
 		reason = c.keyLimit()
+	case action.InCluster && !c.Admitted(action.Cluster):
+		reason = "no ClusterAccess lets them into the cluster"
+	case action.InCluster:
+		reason = "it is neither theirs nor shared with them"
 	}
 	return Forbidden(action, "%s cannot %s: %s", c.Rights, DescribeAction(action), reason)
 }
@@ -188,8 +199,12 @@ func Forbidden(action schema.Action, format string, args ...any) error {
 
 // DescribeAction words an action, as in `get resource "teams" named "ops" in API group "management.loft.sh"`.
 func DescribeAction(action schema.Action) string {
+	where := ""
+	if action.Cluster != "" {
+		where = fmt.Sprintf(" of cluster %q", action.Cluster)
+	}
 	if action.Resource == "" {
-		return fmt.Sprintf("%s path %q", action.Verb, action.Path)
+		return fmt.Sprintf("%s path %q%s", action.Verb, action.Path, where)
 	}
 	text := fmt.Sprintf("%s resource %q", action.Verb, action.FullResource())
 	if action.Name != "" {
@@ -198,7 +213,7 @@ func DescribeAction(action schema.Action) string {
 	if action.Namespace != "" && action.Namespace != schema.All {
 		text += fmt.Sprintf(" in namespace %q", action.Namespace)
 	}
-	return text + fmt.Sprintf(" in API group %q", action.Group)
+	return text + fmt.Sprintf(" in API group %q%s", action.Group, where)
 }
 
 // KubeUser describes the caller, or the one whom they impersonate, with the key in use.

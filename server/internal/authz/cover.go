@@ -38,11 +38,27 @@ func (c *Caller) lacksOf(target *Rights) string {
 		return isUniversal(handle) || !c.Scoped() && slices.Contains(c.handles, handle)
 	})
 	theirs := &Rights{handles: handles}
+	subject := target.Subject()
+	if subject == c.Subject() && !c.Scoped() {
+		subject = ""
+	}
+	clusters := c.Directory.BoundIn(subject, handles)
 	for _, object := range c.Directory.engine.Find(handles...) {
+		if object.Kind.GetInCluster() {
+			clusters = append(clusters, object.Meta().GetClusterName())
+		}
 		for action := range theirs.grantedBy(object) {
 			if !c.Holds(action, object) && !c.isAdmittedBy(action, object) {
 				return c.describeFor(action, object)
 			}
+		}
+	}
+	for _, cluster := range sorted(clusters) {
+		if action := c.Directory.binding(cluster); !c.Holds(action, c.Directory.Target(action)) {
+			if !c.Admitted(cluster) {
+				action.Name = ""
+			}
+			return DescribeAction(action)
 		}
 	}
 	return ""
@@ -56,11 +72,11 @@ func (c *Caller) describeFor(action schema.Action, object *resource.Object) stri
 	return DescribeAction(action)
 }
 
-// verbBind stands for being let into clusters by a ClusterAccess.
+// verbBind on a ClusterAccess stands for being let in by it. On a Cluster it is the right to grant anything there.
 const verbBind = "bind"
 
 func (c *Caller) isAdmittedBy(action schema.Action, object *resource.Object) bool {
-	return action.Verb == verbBind && !c.Scoped() && c.holdsAny(admitted(resource.As[*v1.ClusterAccess](object)))
+	return action.Verb == verbBind && !c.Scoped() && c.holdsAny(Tenants(resource.As[*v1.ClusterAccess](object)))
 }
 
 func (r *Rights) holdsAny(groups []string) bool {
@@ -72,10 +88,10 @@ func (r *Rights) grantedBy(object *resource.Object) iter.Seq[schema.Action] {
 	return func(yield func(schema.Action) bool) {
 		owner, rules := sharingOf(object.Message)
 		rules = slices.DeleteFunc(slices.Clone(rules), func(rule *commonv1.Access) bool { return r.among(rule.GetUsers(), rule.GetTeams()) == "" })
-		if slices.Contains(r.handles, groupOf(owner)) {
+		if slices.Contains(r.handles, GroupOf(owner)) {
 			rules = append(rules, ownership)
 		}
-		if r.holdsAny(admitted(resource.As[*v1.ClusterAccess](object))) {
+		if r.holdsAny(Tenants(resource.As[*v1.ClusterAccess](object))) {
 			rules = append(rules, &commonv1.Access{Verbs: []string{verbBind}})
 		}
 		for _, rule := range rules {

@@ -29,6 +29,9 @@ const (
 	bySelf
 	byFilter
 	byKeyOwner
+	byAdmission
+	byMembership
+	byOversight
 )
 
 // Allowed reports whether there is a grant.
@@ -50,6 +53,12 @@ func (g Grant) String() string {
 		return "allowed to everybody, and limited to the objects that they may get"
 	case g.source == byKeyOwner:
 		return "allowed by a grant on the access keys of " + Describe(g.group)
+	case g.source == byAdmission:
+		return "allowed by a ClusterAccess"
+	case g.source == byMembership:
+		return "allowed by a RoleBinding for " + Describe(g.group)
+	case g.source == byOversight:
+		return "allowed to those who see every space of the cluster"
 	}
 	return "no role, owner or access rule allows it"
 }
@@ -59,6 +68,9 @@ func (g Grant) String() string {
 func (d *Directory) Decide(rights *Rights, action schema.Action, object *resource.Object) Grant {
 	if !rights.Active() {
 		return Grant{}
+	}
+	if action.InCluster {
+		return d.decideInCluster(rights, action, object)
 	}
 	for _, held := range rights.bindings {
 		if held.role.allows(action) {
@@ -70,6 +82,8 @@ func (d *Directory) Decide(rights *Rights, action schema.Action, object *resourc
 		return Grant{source: bySelf}
 	case d.isFiltered(action):
 		return Grant{source: byFilter}
+	case describesCluster(action) && rights.Admitted(action.Name):
+		return Grant{source: byAdmission}
 	case object == nil:
 		return Grant{}
 	case object.Kind == d.Keys:
@@ -97,10 +111,21 @@ func (d *Directory) Review(rights *Rights, action schema.Action) Grant {
 	return d.Decide(rights, action, d.Target(action))
 }
 
+// Reviewer decides someone's action, and says why.
+type Reviewer func(*Rights, schema.Action) (allowed bool, reason string)
+
 // Target returns the stored object that an action names, or nil.
 func (d *Directory) Target(action schema.Action) *resource.Object {
-	if kind := d.engine.Kind(action.GroupResource()); kind != nil && action.Name != "" {
-		return kind.Lookup(action.Namespace, action.Name)
+	if kind := d.kindOf(action); kind != nil && action.Name != "" {
+		return kind.LookupIn(action.Cluster, action.Namespace, action.Name)
+	}
+	return nil
+}
+
+// kindOf returns the stored kind that an action is about, or nil. A cluster may serve namesakes of the management kinds.
+func (d *Directory) kindOf(action schema.Action) *resource.Kind {
+	if kind := d.engine.Kind(action.GroupResource()); kind != nil && kind.GetInCluster() == action.InCluster {
+		return kind
 	}
 	return nil
 }
@@ -141,7 +166,7 @@ func (d *Directory) isFiltered(action schema.Action) bool {
 	if action.Verb != schema.VerbList && action.Verb != schema.VerbWatch || action.Subresource != "" {
 		return false
 	}
-	kind := d.engine.Kind(action.GroupResource())
+	kind := d.kindOf(action)
 	return kind != nil && kind.Serves(action.Verb)
 }
 

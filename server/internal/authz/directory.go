@@ -28,9 +28,12 @@ type Directory struct {
 	TeamsChanged func(user string)
 	// Departed reports whether the user or team of a derived group has been deleted.
 	Departed func(group string) bool
+	// Fleet is set by [Directory.Follow].
+	Fleet
 
 	engine  *resource.Engine
-	version atomic.Int64 // of the last change to any user, team or role
+	version atomic.Int64 // of the last change to anything that rights stem from
+	loaded  int64        // the view's version at the start
 
 	// Observers take it under the view's lock, so its holders must not read the view.
 	mu      sync.RWMutex
@@ -47,8 +50,11 @@ func NewDirectory(engine *resource.Engine, kinds Kinds) *Directory {
 	d := &Directory{
 		Kinds:  kinds,
 		engine: engine,
-		graph:  graph{teams: map[string]*v1.Team{}, teamsWith: map[string][]string{}, templates: map[string]*v1.ClusterRoleTemplate{}},
-		users:  map[string]*v1.User{}, rights: map[string]*Rights{}, holders: map[string]set{}, admins: set{},
+		graph: graph{
+			teams: map[string]*v1.Team{}, teamsWith: groupIndex{}, templates: map[string]*v1.ClusterRoleTemplate{},
+			accesses: map[string]*v1.ClusterAccess{}, admitting: groupIndex{}, overseenBy: groupIndex{},
+		},
+		users: map[string]*v1.User{}, rights: map[string]*Rights{}, holders: map[string]set{}, admins: set{},
 	}
 	engine.Index(mentionTerms)
 	follow(d, kinds.Users, d.userChanged)
@@ -83,18 +89,7 @@ func (d *Directory) teamChanged(name string, old, next *v1.Team) []string {
 	if d.graph.teams[name] = next; next == nil {
 		delete(d.graph.teams, name)
 	}
-	before, after := memberGroups(old), memberGroups(next)
-	left, joined := added(after, before), added(before, after)
-	for _, group := range left {
-		rest := slices.DeleteFunc(d.graph.teamsWith[group], func(team string) bool { return team == name })
-		if d.graph.teamsWith[group] = rest; len(rest) == 0 {
-			delete(d.graph.teamsWith, group)
-		}
-	}
-	for _, group := range joined {
-		d.graph.teamsWith[group] = append(d.graph.teamsWith[group], name)
-	}
-	touched := slices.Concat(left, joined)
+	touched := d.graph.teamsWith.move(name, memberGroups(old), memberGroups(next))
 	if isLive(old) != isLive(next) || !slices.Equal(namesOf(old.GetSpec().GetClusterRoles()), namesOf(next.GetSpec().GetClusterRoles())) {
 		touched = append(touched, TeamGroup(name))
 	}
@@ -103,7 +98,7 @@ func (d *Directory) teamChanged(name string, old, next *v1.Team) []string {
 
 func (d *Directory) holdersOf(groups []string) (found []string) {
 	for _, group := range groups {
-		if isUniversal(group) {
+		if isUniversal(group) || group == everyTeam {
 			return slices.Collect(maps.Keys(d.rights))
 		}
 		if d.rights[group] != nil {
@@ -133,6 +128,7 @@ func (d *Directory) roleChanged(name string, old, next *v1.ClusterRoleTemplate) 
 
 // Start computes the rights of the users that the store has loaded.
 func (d *Directory) Start() {
+	d.loaded = d.engine.Store.Version()
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.started = true

@@ -27,6 +27,32 @@ func UserGroup(name string) string { return userPrefix + name }
 // TeamGroup is the group that the team of that name and its members hold.
 func TeamGroup(name string) string { return teamPrefix + name }
 
+// GroupOf returns the group of a user, or else of a team, or else "".
+func GroupOf(named interface {
+	GetUser() string
+	GetTeam() string
+},
+) string {
+	switch {
+	case named.GetUser() != "":
+		return UserGroup(named.GetUser())
+	case named.GetTeam() != "":
+		return TeamGroup(named.GetTeam())
+	}
+	return ""
+}
+
+// Named undoes [GroupOf].
+func Named(group string) (user, team string) {
+	if name, ok := strings.CutPrefix(group, userPrefix); ok {
+		return name, ""
+	}
+	if name, ok := strings.CutPrefix(group, teamPrefix); ok {
+		return "", name
+	}
+	return "", ""
+}
+
 // IsDerived reports whether only Garret gives out a group.
 func IsDerived(group string) bool {
 	return strings.HasPrefix(group, userPrefix) || strings.HasPrefix(group, teamPrefix)
@@ -80,6 +106,28 @@ func setOf(members []string) set {
 func (s set) has(member string) bool {
 	_, ok := s[member]
 	return ok
+}
+
+// groupIndex has the names of objects by the groups that they name.
+type groupIndex map[string][]string
+
+// move files a name under other groups, and returns those that it has left or joined.
+func (index groupIndex) move(name string, before, after []string) []string {
+	left, joined := added(after, before), added(before, after)
+	for _, group := range left {
+		if index[group] = slices.DeleteFunc(index[group], func(filed string) bool { return filed == name }); len(index[group]) == 0 {
+			delete(index, group)
+		}
+	}
+	for _, group := range joined {
+		index[group] = append(index[group], name)
+	}
+	return slices.Concat(left, joined)
+}
+
+func sorted(names []string) []string {
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // added returns what next has and old has not.

@@ -7,6 +7,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
+	clusterv1 "github.com/garret-io/garret/gen/garret/cluster/v1"
 	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
 	v1 "github.com/garret-io/garret/gen/garret/management/v1"
 	"github.com/garret-io/garret/server/internal/resource"
@@ -31,40 +32,18 @@ func sharingOf(object schema.Object) (owner *commonv1.UserOrTeam, rules []*commo
 	return nil, nil
 }
 
-func groupOf(named *commonv1.UserOrTeam) string {
-	switch {
-	case named.GetUser() != "":
-		return UserGroup(named.GetUser())
-	case named.GetTeam() != "":
-		return TeamGroup(named.GetTeam())
-	}
-	return ""
-}
-
-func tenantsOf(access *v1.ClusterAccess) *commonv1.LocalClusterAccessSpec {
-	return access.GetSpec().GetLocalClusterAccessTemplate().GetSpec()
-}
-
-// admitted returns the groups that a ClusterAccess, which may be nil, lets into its clusters.
-func admitted(access *v1.ClusterAccess) []string {
-	groups := groupsOf(nil, tenantsOf(access).GetTeams())
-	for _, named := range tenantsOf(access).GetUsers() {
-		groups = append(groups, groupOf(named))
-	}
-	return groups
-}
-
 // grantees returns the groups to which an object grants something, apart from membership.
 func grantees(object schema.Object) (groups []string) {
 	owner, rules := sharingOf(object)
-	if group := groupOf(owner); group != "" {
+	if group := GroupOf(owner); group != "" {
 		groups = append(groups, group)
 	}
 	for _, rule := range rules {
 		groups = append(groups, groupsOf(rule.GetUsers(), rule.GetTeams())...)
 	}
 	access, _ := object.(*v1.ClusterAccess)
-	return append(groups, admitted(access)...)
+	space, _ := object.(*clusterv1.Space)
+	return slices.Concat(groups, Tenants(access), occupants(space))
 }
 
 // mentionTerms indexes an object by its grantees. A group is its own term.
@@ -96,7 +75,7 @@ func Unmention(object schema.Object, group string) {
 	isTeam := func(name string) bool { return TeamGroup(name) == group }
 	owner, rules := sharingOf(object)
 	spec := resource.SpecOf(object).ProtoReflect()
-	if groupOf(owner) == group {
+	if GroupOf(owner) == group {
 		spec.Clear(spec.Descriptor().Fields().ByName("owner"))
 	}
 	if len(rules) > 0 {
@@ -115,10 +94,15 @@ func Unmention(object schema.Object, group string) {
 	case *v1.Team:
 		object.Spec.Users = slices.DeleteFunc(object.GetSpec().GetUsers(), isUser)
 		object.Spec.Groups = slices.DeleteFunc(object.GetSpec().GetGroups(), func(named string) bool { return named == group })
+	case *clusterv1.Space:
+		object.Status.Members = slices.DeleteFunc(object.GetStatus().GetMembers(), func(member *clusterv1.SpaceMember) bool { return GroupOf(member) == group })
+		if GroupOf(object.GetSpec()) == group {
+			object.Spec.User, object.Spec.Team, object.Status.Owner, object.Status.Ownerless = "", "", nil, true
+		}
 	case *v1.ClusterAccess:
-		if tenants := tenantsOf(object); tenants != nil {
+		if tenants := TermsOf(object); tenants != nil {
 			tenants.Teams = slices.DeleteFunc(tenants.GetTeams(), isTeam)
-			tenants.Users = slices.DeleteFunc(tenants.GetUsers(), func(named *commonv1.UserOrTeam) bool { return groupOf(named) == group })
+			tenants.Users = slices.DeleteFunc(tenants.GetUsers(), func(named *commonv1.UserOrTeam) bool { return GroupOf(named) == group })
 		}
 	}
 }

@@ -23,6 +23,8 @@ type Rights struct {
 
 	handles  []string // the groups that objects can name
 	bindings []binding
+	// Both are sorted. The first is "*" alone for every cluster.
+	clusters, overseen []string
 	// uncertain says that a role is missing or aggregates, so that the versions
 	// of the present objects do not show when something was last lost.
 	uncertain bool
@@ -77,6 +79,22 @@ func (r *Rights) KubeUser() *commonv1.KubeUser {
 	}
 }
 
+// Info is enough to show the user or the team.
+func (r *Rights) Info() *commonv1.EntityInfo {
+	if r.Team != nil {
+		return TeamInfo(r.Team)
+	}
+	spec := r.User.GetSpec()
+	return &commonv1.EntityInfo{
+		Name: r.Meta().GetName(), DisplayName: spec.GetDisplayName(), Username: spec.GetUsername(), Email: spec.GetEmail(), Subject: spec.GetSubject(),
+	}
+}
+
+// TeamInfo is enough to show a team.
+func TeamInfo(team *v1.Team) *commonv1.EntityInfo {
+	return &commonv1.EntityInfo{Name: team.GetMetadata().GetName(), DisplayName: team.GetSpec().GetDisplayName(), Username: team.GetSpec().GetUsername()}
+}
+
 // Active is false for a disabled user, and for anyone who is being deleted.
 func (r *Rights) Active() bool {
 	return !r.User.GetSpec().GetDisabled() && r.Meta().GetDeletionTimestamp() == nil
@@ -85,15 +103,19 @@ func (r *Rights) Active() bool {
 // SameAccess reports whether two rights are the same person's and allow the same.
 func (r *Rights) SameAccess(other *Rights) bool {
 	return r.Meta().GetUid() == other.Meta().GetUid() && r.Active() == other.Active() &&
+		slices.Equal(r.clusters, other.clusters) && slices.Equal(r.overseen, other.overseen) &&
 		(r.Administrator && other.Administrator || slices.Equal(r.Teams, other.Teams) && slices.Equal(r.bindings, other.bindings))
 }
 
-// graph is the teams and the roles from which rights follow.
+// graph is what rights follow from.
 type graph struct {
 	teams     map[string]*v1.Team
-	teamsWith map[string][]string // by a group that makes members
+	teamsWith groupIndex // by a group that makes members
 	templates map[string]*v1.ClusterRoleTemplate
 	roles     map[string]*role
+
+	accesses              map[string]*v1.ClusterAccess
+	admitting, overseenBy groupIndex // accesses and clusters
 
 	// A team that is only supposed replaces the stored one of its name. It may be nil.
 	supposedName string
@@ -109,9 +131,7 @@ func memberGroups(team *v1.Team) []string {
 	if !isLive(team) {
 		return nil
 	}
-	groups := append(groupsOf(team.GetSpec().GetUsers(), nil), team.GetSpec().GetGroups()...)
-	slices.Sort(groups)
-	return slices.Compact(groups)
+	return sorted(append(groupsOf(team.GetSpec().GetUsers(), nil), team.GetSpec().GetGroups()...))
 }
 
 func (g *graph) team(name string) *v1.Team {
@@ -166,6 +186,7 @@ func (g *graph) complete(rights *Rights, groups []string) *Rights {
 		g.bind(rights, name, g.team(name).GetSpec().GetClusterRoles())
 	}
 	g.bind(rights, "", defaultRoles)
+	g.admit(rights)
 	return rights
 }
 

@@ -9,19 +9,31 @@ import (
 	"github.com/garret-io/garret/server/internal/schema"
 )
 
-const targetManagement = "Management"
-
-// admitsManagement reports whether a scope rule can match a request to the management API.
-func admitsManagement(rule *v1.AccessKeyScopeRule) bool {
-	return rule.GetCluster() == "" && len(rule.GetVirtualClusters()) == 0 &&
-		(len(rule.GetRequestTargets()) == 0 || slices.Contains(rule.GetRequestTargets(), targetManagement))
+// reaches reports whether a scope rule is about the API that an action goes to.
+func reaches(rule *v1.AccessKeyScopeRule, action schema.Action) bool {
+	target := "Management"
+	if action.InCluster {
+		target = "Cluster"
+	}
+	return (rule.GetCluster() == "" || rule.GetCluster() == action.Cluster) && len(rule.GetVirtualClusters()) == 0 &&
+		(len(rule.GetRequestTargets()) == 0 || slices.Contains(rule.GetRequestTargets(), target))
 }
 
 func inScope(scope *v1.AccessKeyScope, action schema.Action) bool {
-	return len(scope.GetRules()) == 0 || isAboutOneself(action) || slices.ContainsFunc(scope.GetRules(), func(rule *v1.AccessKeyScopeRule) bool {
-		return admitsManagement(rule) && action.Passes(rule)
+	if len(scope.GetRules()) == 0 || !action.InCluster && isAboutOneself(action) {
+		return true
+	}
+	return slices.ContainsFunc(scope.GetRules(), func(rule *v1.AccessKeyScopeRule) bool {
+		return reaches(rule, action) && (action.Passes(rule) || action.InCluster && (isDiscovery(action) || isAboutOneself(action)))
 	})
 }
+
+// isDiscovery matches what kubectl reads before it can do anything.
+func isDiscovery(action schema.Action) bool {
+	return action.Verb == schema.VerbGet && action.MatchesPath(discoveryPaths)
+}
+
+var discoveryPaths = []string{"/version", "/api", "/api/*", "/apis", "/apis/*", "/openapi/*"}
 
 // touchesScope reports whether a scope covers any of the objects that an action on a collection may reach.
 func touchesScope(scope *v1.AccessKeyScope, action schema.Action, namespaced bool) bool {
@@ -30,7 +42,10 @@ func touchesScope(scope *v1.AccessKeyScope, action schema.Action, namespaced boo
 		if namespaced && action.Namespace == "" && len(rule.GetNamespaces()) > 0 {
 			some.Namespace = rule.GetNamespaces()[0]
 		}
-		return admitsManagement(rule) && (some.Passes(rule) || slices.ContainsFunc(rule.GetResources(), func(picked *commonv1.GroupResources) bool {
+		if action.InCluster && action.Cluster == "" {
+			some.Cluster = rule.GetCluster()
+		}
+		return reaches(rule, some) && (some.Passes(rule) || slices.ContainsFunc(rule.GetResources(), func(picked *commonv1.GroupResources) bool {
 			if len(picked.GetResourceNames()) > 0 {
 				some.Name = picked.GetResourceNames()[0]
 			}

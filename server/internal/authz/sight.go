@@ -58,9 +58,19 @@ func (s *sight) Reach() (whole bool, terms []string) {
 	if s.readsAll {
 		return s.whole, nil
 	}
+	terms = slices.Clone(s.rights.handles)
+	if s.kind.GetInCluster() {
+		for _, cluster := range s.rights.overseen {
+			terms = append(terms, resource.FieldTerm("metadata.clusterName", cluster))
+		}
+		return false, terms
+	}
 	names := []string{s.rights.Meta().GetName()}
-	if s.kind == s.caller.Directory.Teams {
+	switch s.kind {
+	case s.caller.Directory.Teams:
 		names = append(names, s.rights.Teams...)
+	case s.caller.Directory.Clusters:
+		names = append(names, s.rights.clusters...)
 	}
 	get := ActionOn(schema.VerbGet, s.kind, nil)
 	for _, held := range s.rights.bindings {
@@ -70,14 +80,20 @@ func (s *sight) Reach() (whole bool, terms []string) {
 			}
 		}
 	}
-	terms = slices.Clone(s.rights.handles)
 	for _, name := range names {
 		terms = append(terms, resource.NameTerm(name))
 	}
 	return false, terms
 }
 
-func (s *sight) Since() int64             { return max(s.rights.era.since, s.caller.ScopeSince) }
+func (s *sight) Since() int64 {
+	since, directory := max(s.rights.era.since, s.caller.ScopeSince), s.caller.Directory
+	if s.kind.GetInCluster() || s.kind == directory.Clusters { // nothing shows when an earlier access was lost
+		return max(since, directory.loaded)
+	}
+	return since
+}
+
 func (s *sight) Changed() <-chan struct{} { return s.rights.era.ended }
 
 func (s *sight) Next() resource.Sight {

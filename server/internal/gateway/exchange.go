@@ -38,7 +38,7 @@ func exchangeOf(ctx context.Context) *exchange {
 	return found
 }
 
-func (g *gateway) newExchange(w http.ResponseWriter, r *http.Request) *exchange {
+func (g *Gateway) newExchange(w http.ResponseWriter, r *http.Request) *exchange {
 	return &exchange{response: w, request: r, call: rpc.CallOf(r.Context()), clock: g.Clock}
 }
 

@@ -36,8 +36,13 @@ type Config struct {
 	Metrics  http.Handler
 }
 
-type gateway struct {
+// Gateway is the REST door.
+type Gateway struct {
 	Config
+
+	// ClusterDocuments describes the kinds that belong to clusters, which the management API's own documents leave out.
+	ClusterDocuments *http.ServeMux
+	clusterGroups    map[string]bool
 
 	// A mux tries its routes one by one, so each resource has its own.
 	resources map[resourceName]*runtime.ServeMux
@@ -53,20 +58,25 @@ type pathRoute struct {
 type resourceName struct{ group, version, resource string }
 
 // New returns the REST door.
-func New(config Config) (http.Handler, error) {
-	door := &gateway{Config: config, resources: map[resourceName]*runtime.ServeMux{}, paths: map[string]pathRoute{}}
+func New(config Config) (*Gateway, error) {
+	door := &Gateway{Config: config, clusterGroups: map[string]bool{}, resources: map[resourceName]*runtime.ServeMux{}, paths: map[string]pathRoute{}}
 	for _, service := range config.Services {
 		if err := door.route(service); err != nil {
 			return nil, err
 		}
 	}
-	door.documents = discovery.Handler(rpc.Methods(config.Services), http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		door.newExchange(w, r).fail(errNotAcceptable)
-	}))
+	inCluster := map[bool][]*schema.Method{}
+	for _, method := range rpc.Methods(config.Services) {
+		if inCluster[method.InCluster()] = append(inCluster[method.InCluster()], method); method.InCluster() {
+			door.clusterGroups[method.Group] = true
+		}
+	}
+	notAcceptable := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { door.Fail(w, r, errNotAcceptable) })
+	door.documents, door.ClusterDocuments = discovery.Handler(inCluster[false], notAcceptable), discovery.Handler(inCluster[true], notAcceptable)
 	return door, nil
 }
 
-func (g *gateway) route(service *rpc.Service) error {
+func (g *Gateway) route(service *rpc.Service) error {
 	conn, err := newConn(service, g.Guard)
 	if err != nil {
 		return err
@@ -90,7 +100,7 @@ func (g *gateway) route(service *rpc.Service) error {
 	return service.Routes(mux, conn)
 }
 
-func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	// The call keeps the original, for the audit trail.
 	r, original := r.WithContext(r.Context()), r.URL
 	r.URL = &url.URL{Path: original.Path, RawQuery: original.RawQuery}
@@ -106,24 +116,31 @@ func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		exchange.fail(err)
 		return
 	}
-	if route.mux != nil {
+	switch {
+	case route.mux != nil:
 		exchange.serve(route.mux, schema.Target{})
-		return
+	case r.URL.Path == "/metrics":
+		if err := g.Guard.Path(r.Context(), r.URL.Path); err != nil {
+			exchange.fail(err)
+		} else {
+			g.Metrics.ServeHTTP(w, r)
+		}
+	default:
+		g.serveAPI(exchange, g.documents)
 	}
+}
+
+// serveAPI serves a resource, or else one of the documents.
+func (g *Gateway) serveAPI(exchange *exchange, documents *http.ServeMux) {
+	r := exchange.request
 	if target, ok := schema.ParseTarget(strings.TrimSuffix(r.URL.Path, "/")); ok {
 		if mux := g.resources[resourceName{target.Group, target.Version, target.Resource}]; mux != nil {
 			exchange.serve(mux, target)
 			return
 		}
 	}
-	if r.URL.Path == "/metrics" {
-		if err := g.Guard.Path(r.Context(), r.URL.Path); err != nil {
-			exchange.fail(err)
-		} else {
-			g.Metrics.ServeHTTP(w, r)
-		}
-	} else if _, pattern := g.documents.Handler(r); pattern != "" {
-		g.documents.ServeHTTP(w, r)
+	if _, pattern := documents.Handler(r); pattern != "" {
+		documents.ServeHTTP(exchange.response, r)
 	} else {
 		exchange.fail(errNoRoute)
 	}

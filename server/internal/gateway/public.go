@@ -17,7 +17,7 @@ var kubeVersion = version.Info{
 }
 
 // servePublic answers the paths that need no credentials, and reports false for any other.
-func (g *gateway) servePublic(w http.ResponseWriter, r *http.Request, prefixed bool) bool {
+func (g *Gateway) servePublic(w http.ResponseWriter, r *http.Request, prefixed bool) bool {
 	switch r.URL.Path {
 	case "/readyz":
 		if g.Guard.Ready(r.Context()) != nil {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"runtime/debug"
 	"sync"
 	"time"
@@ -51,7 +52,7 @@ type Guard struct {
 	requests  *prometheus.CounterVec
 	durations *prometheus.HistogramVec
 	streams   *prometheus.GaugeVec
-	open      sync.Map // of *guardedStream
+	open      sync.Map // of *Lease
 }
 
 // New returns the chain for the given methods.
@@ -126,8 +127,18 @@ func (g *Guard) Path(ctx context.Context, path string) error {
 
 // passage is what the guards have learnt of a request, even if they refuse it.
 type passage struct {
+	// foreign is the user whom the caller impersonates, if a cluster is to judge that.
+	foreign *commonv1.KubeUser
+
 	caller *authz.Caller
 	record *audit.Record
+}
+
+func (p *passage) impersonate(person *authz.Caller, header http.Header) (*authz.Caller, error) {
+	if p.foreign != nil {
+		return person, nil
+	}
+	return authn.Impersonate(person, header)
 }
 
 // admit returns the context in which a request's handler acts for its caller.
@@ -143,7 +154,8 @@ func (g *Guard) admit(ctx context.Context, request audit.Request, passed *passag
 	}
 	g.Authenticator.Touch(person.Key)
 	request.User = person.KubeUser(person.Real)
-	passed.caller, err = authn.Impersonate(person, request.Call.Request.Header)
+	request.Impersonated = passed.foreign
+	passed.caller, err = passed.impersonate(person, request.Call.Request.Header)
 	if err != nil {
 		if named := request.Call.Request.Header.Get("Impersonate-User"); named != "" {
 			request.Impersonated = &commonv1.KubeUser{Username: apierror.Clip(named, 256)}

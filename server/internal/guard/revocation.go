@@ -2,14 +2,14 @@ package guard
 
 import (
 	"context"
-	"net/http"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/garret-io/garret/server/internal/apierror"
-	"github.com/garret-io/garret/server/internal/authn"
 	"github.com/garret-io/garret/server/internal/authz"
+	"github.com/garret-io/garret/server/internal/rpc"
 )
 
 // sweepInterval bounds how long an idle stream outlives its credential. A busy one is checked before each message.
@@ -29,8 +29,8 @@ func (g *Guard) Run(ctx context.Context) {
 		case <-ticker.C:
 			now := g.Clock.Now()
 			for key := range g.open.Range {
-				stream, _ := key.(*guardedStream)
-				stream.recheck(now)
+				lease, _ := key.(*Lease)
+				lease.recheck(now)
 			}
 		case <-ctx.Done():
 			return
@@ -38,24 +38,51 @@ func (g *Guard) Run(ctx context.Context) {
 	}
 }
 
-// recheck costs a few loads unless something that the caller rests on has changed.
-func (s *guardedStream) recheck(now time.Time) {
-	earlier := s.latest.Load()
-	if !earlier.Stale(now) {
-		return
-	}
-	current, err := s.guard.renew(s.call.Request.Header, earlier)
-	if err != nil {
-		s.end(err)
-		return
-	}
-	s.latest.CompareAndSwap(earlier, current)
+// Lease is the permission of a request that may last. It is checked again and
+// again, and the request's context ends when it has gone.
+type Lease struct {
+	passage
+
+	guard  *Guard
+	call   *rpc.Call
+	end    context.CancelCauseFunc
+	latest atomic.Pointer[authz.Caller]
+	terms  atomic.Pointer[func(*authz.Caller) error]
 }
 
-func (g *Guard) renew(header http.Header, earlier *authz.Caller) (*authz.Caller, error) {
-	current, err := g.Authenticator.Authenticate(header)
+func (l *Lease) begin() {
+	l.latest.Store(l.caller)
+	l.guard.open.Store(l, nil)
+}
+
+// Caller returns the caller as last checked.
+func (l *Lease) Caller() *authz.Caller { return l.latest.Load() }
+
+// HoldWhile adds a check, which must be quick. Its first error ends the request.
+func (l *Lease) HoldWhile(terms func(*authz.Caller) error) { l.terms.Store(&terms) }
+
+// recheck costs a few loads unless something that the caller rests on has changed.
+func (l *Lease) recheck(now time.Time) {
+	var err error
+	current := l.latest.Load()
+	if earlier := current; earlier.Stale(now) {
+		if current, err = l.renew(earlier); err == nil {
+			l.latest.CompareAndSwap(earlier, current)
+		}
+	}
+	if terms := l.terms.Load(); err == nil && terms != nil {
+		err = (*terms)(current)
+	}
+	if err != nil {
+		l.end(err)
+	}
+}
+
+func (l *Lease) renew(earlier *authz.Caller) (*authz.Caller, error) {
+	header := l.call.Request.Header
+	current, err := l.guard.Authenticator.Authenticate(header)
 	if err == nil {
-		current, err = authn.Impersonate(current, header)
+		current, err = l.impersonate(current, header)
 	}
 	regenerated := func(now, then *authz.Rights) bool {
 		return now.User.GetSpec().GetTokenGeneration() != then.User.GetSpec().GetTokenGeneration()

@@ -2,6 +2,7 @@ package guard
 
 import (
 	"context"
+	"net/http"
 	"sync/atomic"
 	"time"
 
@@ -12,7 +13,6 @@ import (
 
 	"github.com/garret-io/garret/server/internal/apierror"
 	"github.com/garret-io/garret/server/internal/audit"
-	"github.com/garret-io/garret/server/internal/authz"
 	"github.com/garret-io/garret/server/internal/rpc"
 	"github.com/garret-io/garret/server/internal/schema"
 )
@@ -35,13 +35,13 @@ var (
 // Stream guards a call that answers with a stream, for as long as it lasts.
 func (g *Guard) Stream(server any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handle grpc.StreamHandler) (err error) {
 	ctx, end := context.WithCancelCause(stream.Context())
-	guarded := &guardedStream{ServerStream: stream, guard: g, method: g.methods[info.FullMethod], call: rpc.CallOf(ctx), ctx: ctx, end: end}
+	guarded := &guardedStream{ServerStream: stream, Lease: &Lease{guard: g, call: rpc.CallOf(ctx), end: end}, method: g.methods[info.FullMethod], ctx: ctx}
 	defer func() {
 		if err != nil && ctx.Err() != nil {
 			err = context.Cause(ctx)
 		}
 		end(nil)
-		g.open.Delete(guarded)
+		g.open.Delete(guarded.Lease)
 		err = g.conclude(info.FullMethod, &guarded.passage, nil, err, recover())
 	}()
 	open := g.streams.WithLabelValues(info.FullMethod)
@@ -68,17 +68,12 @@ func hurry(call *rpc.Call) {
 // guardedStream ends if its client stops reading or loses its credential, and then sends nothing more.
 type guardedStream struct {
 	grpc.ServerStream
-	passage
+	*Lease
 
-	guard  *Guard
 	method *schema.Method // nil for health and reflection
-	call   *rpc.Call
-	latest atomic.Pointer[authz.Caller] // the caller, as last checked
-
-	ctx   context.Context
-	end   context.CancelCauseFunc
-	stall clock.Timer
-	sends atomic.Int64 // odd during a send
+	ctx    context.Context
+	stall  clock.Timer
+	sends  atomic.Int64 // odd during a send
 }
 
 func (s *guardedStream) Context() context.Context { return s.ctx }
@@ -94,15 +89,12 @@ func (s *guardedStream) RecvMsg(message any) error {
 		return err
 	}
 	s.ctx = admitted
-	s.latest.Store(s.caller)
-	s.guard.open.Store(s, nil)
+	s.begin()
 	return nil
 }
 
 func (s *guardedStream) SendHeader(header metadata.MD) error {
-	if s.record != nil {
-		s.record.Started()
-	}
+	s.record.Started(http.StatusOK)
 	return s.ServerStream.SendHeader(header)
 }
 

@@ -43,14 +43,14 @@ func (f *Feature) RestoreAdmin(ctx context.Context) error {
 		return err
 	}
 	return errors.Join(
-		restore(ctx, f.directory.Roles, adminRole, func(role, original *v1.ClusterRoleTemplate) { role.Spec = original.GetSpec() }),
-		restore(ctx, f.directory.Teams, adminTeam, func(team, original *v1.Team) {
+		restore(ctx, f.Directory.Roles, adminRole, func(role, original *v1.ClusterRoleTemplate) { role.Spec = original.GetSpec() }),
+		restore(ctx, f.Directory.Teams, adminTeam, func(team, original *v1.Team) {
 			team.Spec.Groups = including(team.GetSpec().GetGroups(), authz.AdminsGroup)
 			if !slices.ContainsFunc(team.GetSpec().GetClusterRoles(), func(role *commonv1.ClusterRoleRef) bool { return role.GetName() == adminRole }) {
 				proto.Merge(team.GetSpec(), &v1.TeamSpec{ClusterRoles: original.GetSpec().GetClusterRoles()})
 			}
 		}),
-		restore(ctx, f.directory.Users, adminUser, func(user, _ *v1.User) {
+		restore(ctx, f.Directory.Users, adminUser, func(user, _ *v1.User) {
 			user.Spec.Disabled, user.Spec.Groups = false, including(user.GetSpec().GetGroups(), authz.AdminsGroup)
 		}),
 	)
@@ -59,14 +59,14 @@ func (f *Feature) RestoreAdmin(ctx context.Context) error {
 // distrustFormerAdmin removes the credentials of a user admin who is about to regain
 // its rights. They may have leaked, or be those of somebody who has taken the name.
 func (f *Feature) distrustFormerAdmin(ctx context.Context) error {
-	object := f.directory.Users.Lookup("", adminUser)
+	object := f.Directory.Users.Lookup("", adminUser)
 	spec := resource.As[*v1.User](object).GetSpec()
 	if object == nil || !spec.GetDisabled() && slices.Contains(spec.GetGroups(), authz.AdminsGroup) {
 		return nil
 	}
 	uid := object.Meta().GetUid()
 	return errors.Join(
-		f.directory.Users.Amend(ctx, object, func(next schema.Object) {
+		f.Directory.Users.Amend(ctx, object, func(next schema.Object) {
 			user, _ := next.(*v1.User)
 			user.Spec.PasswordRef = nil
 		}),

@@ -51,6 +51,9 @@ spec:
           - apiGroups: [management.loft.sh]
             resources: [ownedaccesskeys, tasks, directclusterendpointtokens]
             verbs: [create]
+          - apiGroups: [garret.io] # it takes the right to delete that Cluster too
+            resources: [clusterdisconnects]
+            verbs: [create]
 ---
 apiVersion: management.loft.sh/v1
 kind: ClusterRoleTemplate
@@ -353,7 +356,7 @@ spec:
             verbs: [get]
           - apiGroups: [cluster.loft.sh]
             resources: [spaces]
-            verbs: [get, delete]
+            verbs: [get, update, patch, delete]
           - apiGroups: [cluster.loft.sh, storage.loft.sh]
             resources: [sleepmodeconfigs, virtualclusters, helmreleases]
             verbs: ["*"]

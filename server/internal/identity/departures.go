@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -23,7 +24,7 @@ type departure struct {
 }
 
 func (f *Feature) groupOf(principal *resource.Object) string {
-	if principal.Kind == f.directory.Teams {
+	if principal.Kind == f.Directory.Teams {
 		return authz.TeamGroup(principal.Meta().GetName())
 	}
 	return authz.UserGroup(principal.Meta().GetName())
@@ -31,10 +32,10 @@ func (f *Feature) groupOf(principal *resource.Object) string {
 
 func (f *Feature) noteDeparture(ctx context.Context, leaver *resource.Object) error {
 	group, uid := f.groupOf(leaver), leaver.Meta().GetUid()
-	if !slices.ContainsFunc(f.directory.Mentioning(group), func(other *resource.Object) bool { return other.Meta().GetUid() != uid }) {
+	if !slices.ContainsFunc(f.Directory.Mentioning(group), func(other *resource.Object) bool { return other.Meta().GetUid() != uid }) {
 		return nil
 	}
-	return f.departures.change(ctx, group, func(*departure) *departure { return &departure{UID: uid, Pending: true} })
+	return f.departures.Change(ctx, group, func(*departure) *departure { return &departure{UID: uid, Pending: true} })
 }
 
 // noticeDeparture has the leader stand behind the replica that deletes someone, which may fail halfway.
@@ -45,13 +46,13 @@ func (f *Feature) noticeDeparture(old, next *resource.Object) {
 }
 
 func (f *Feature) queueDepartures() {
-	for group := range f.departures.keys() {
+	for group := range f.departures.All() {
 		f.leavers.Add(group)
 	}
 }
 
 func (f *Feature) hasDeparted(group string) bool {
-	return f.departures.get(group) != nil && f.directory.Namesake(group) == nil
+	return f.departures.Get(group) != nil && f.Directory.Namesake(group) == nil
 }
 
 // takeName keeps a new user or team from getting what was granted to a deleted one.
@@ -76,20 +77,20 @@ func (f *Feature) afterPrincipal(ctx context.Context, old, next *resource.Object
 
 // settleDeparture removes the names of someone who is gone, and forgets a departure once the name is taken again.
 func (f *Feature) settleDeparture(ctx context.Context, group string) error {
-	noted := f.departures.get(group)
+	noted := f.departures.Get(group)
 	if noted == nil {
 		return nil
 	}
 	settled := &departure{UID: noted.UID}
-	switch namesake := f.directory.Namesake(group); {
+	switch namesake := f.Directory.Namesake(group); {
 	case namesake != nil && namesake.Meta().GetUid() != noted.UID:
 		settled = nil
 	case namesake != nil, !noted.Pending: // the deletion has yet to happen, or all is done
 		return nil
 	default:
-		for _, object := range f.directory.Mentioning(group) {
+		for _, object := range f.Directory.Mentioning(group) {
 			if err := object.Kind.Amend(ctx, object, func(next schema.Object) {
-				if f.departures.get(group) == noted { // or another replica has finished, and the name may be somebody's again
+				if f.departures.Get(group) == noted { // or another replica has finished, and the name may be somebody's again
 					authz.Unmention(next, group)
 				}
 			}); err != nil {
@@ -97,7 +98,7 @@ func (f *Feature) settleDeparture(ctx context.Context, group string) error {
 			}
 		}
 	}
-	return f.departures.change(ctx, group, func(current *departure) *departure {
+	return f.departures.Change(ctx, group, func(current *departure) *departure {
 		if current != noted {
 			return current
 		}
@@ -110,7 +111,7 @@ func (f *Feature) tidy(ctx context.Context) {
 	ticker := f.engine.Clock.NewTicker(time.Hour)
 	defer ticker.Stop()
 	for {
-		f.report(f.deleteKeys(ctx, slices.DeleteFunc(slices.Collect(f.directory.Keys.All()), f.isWorthKeeping)))
+		f.report(f.deleteKeys(ctx, slices.DeleteFunc(slices.Collect(f.Directory.Keys.All()), f.isWorthKeeping)))
 		f.report(f.forgetOrphanedPasswords(ctx))
 		select {
 		case <-ticker.C():
@@ -128,17 +129,17 @@ func (f *Feature) isWorthKeeping(object *resource.Object) bool {
 		_, err := f.Authenticator.Check(object)
 		return err == nil || key.GetSpec().GetDisabled() && f.Authenticator.End(key).After(f.engine.Clock.Now())
 	}
-	owner := f.directory.OwnerOf(key.GetSpec())
+	owner := f.Directory.OwnerOf(key.GetSpec())
 	return owner != nil && owner.Meta().GetUid() == key.GetStatus().GetOwnerUid()
 }
 
 func (f *Feature) forgetOrphanedPasswords(ctx context.Context) (err error) {
-	stored := slices.Collect(f.passwords.keys()) // first, so that a new user's is not taken for an orphan
+	stored := maps.Collect(f.passwords.All()) // first, so that a new user's is not taken for an orphan
 	living := map[string]bool{}
-	for user := range f.directory.Users.All() {
+	for user := range f.Directory.Users.All() {
 		living[user.Meta().GetUid()] = true
 	}
-	for _, uid := range stored {
+	for uid := range stored {
 		if !living[uid] {
 			err = errors.Join(err, f.forgetPassword(ctx, uid))
 		}

@@ -33,12 +33,14 @@ type Config struct {
 // Feature is the package's part of one server.
 type Feature struct {
 	Authenticator *authn.Authenticator
+	Directory     *authz.Directory
+	// ReviewerIn returns what decides actions in a connected cluster. Set it before the first request.
+	ReviewerIn func(ctx context.Context, cluster string) (authz.Reviewer, error)
 
 	config     Config
 	engine     *resource.Engine
-	directory  *authz.Directory
-	passwords  *records[password]
-	departures *records[departure]
+	passwords  *resource.Records[password]
+	departures *resource.Records[departure]
 	hasher     *hasher
 	throttle   *throttle
 
@@ -48,7 +50,7 @@ type Feature struct {
 // Declare adds the package's kinds to an engine. Call [Feature.Start] once its store has started.
 func Declare(engine *resource.Engine, config Config) *Feature {
 	f := &Feature{config: config, engine: engine, hasher: newHasher(), throttle: newThrottle(engine.Clock)}
-	f.directory = authz.NewDirectory(engine, authz.Kinds{
+	f.Directory = authz.NewDirectory(engine, authz.Kinds{
 		Users: resource.Declare(engine, resource.Rules[*v1.User]{
 			Routes:  rpc.Gateway(v1.RegisterUserServiceHandlerClient, v1.NewUserServiceClient),
 			Default: defaultUser, Validate: validateUser, Admit: f.admitUser,
@@ -67,21 +69,21 @@ func Declare(engine *resource.Engine, config Config) *Feature {
 			Validate: validateKey, Admit: f.admitKey,
 		}),
 	})
-	f.Authenticator = authn.New(engine, f.directory)
-	f.passwords = declareRecords[password](engine.Store, "passwords")
-	f.departures = declareRecords[departure](engine.Store, "departures")
+	f.Authenticator = authn.New(engine, f.Directory)
+	f.passwords = resource.DeclareRecords[password](engine.Store, "passwords")
+	f.departures = resource.DeclareRecords[departure](engine.Store, "departures")
 	f.memberships = reconcile.NewQueue("recording users' teams", f.recordTeams)
 	f.leavers = reconcile.NewQueue("removing the grants of deleted users and teams", f.settleDeparture)
-	f.directory.TeamsChanged, f.directory.Departed = f.memberships.Add, f.hasDeparted
-	f.directory.Users.Observe(f.noticeDeparture)
-	f.directory.Teams.Observe(f.noticeDeparture)
+	f.Directory.TeamsChanged, f.Directory.Departed = f.memberships.Add, f.hasDeparted
+	f.Directory.Users.Observe(f.noticeDeparture)
+	f.Directory.Teams.Observe(f.noticeDeparture)
 	engine.Index(passwordRefTerms)
 	engine.AddDefaults(defaults)
 
-	rpc.Handle(f.directory.Users.Service, "GetUserProfile", f.getProfile)
-	rpc.Handle(f.directory.Users.Service, "UpdateUserProfile", f.updateProfile)
-	rpc.Handle(f.directory.Users.Service, "GetUserAccessKeys", f.getUserKeys)
-	rpc.Handle(f.directory.Teams.Service, "GetTeamAccessKeys", f.getTeamKeys)
+	rpc.Handle(f.Directory.Users.Service, "GetUserProfile", f.getProfile)
+	rpc.Handle(f.Directory.Users.Service, "UpdateUserProfile", f.updateProfile)
+	rpc.Handle(f.Directory.Users.Service, "GetUserAccessKeys", f.getUserKeys)
+	rpc.Handle(f.Directory.Teams.Service, "GetTeamAccessKeys", f.getTeamKeys)
 	return f
 }
 
@@ -92,7 +94,7 @@ func (f *Feature) Services() []*rpc.Service {
 
 // Start makes the rights of what the store has loaded available.
 func (f *Feature) Start(ctx context.Context) error {
-	f.directory.Start()
+	f.Directory.Start()
 	return f.Authenticator.Start(ctx)
 }
 
@@ -107,7 +109,7 @@ func (f *Feature) Run(ctx context.Context) {
 }
 
 func (f *Feature) queueUsers() {
-	for user := range f.directory.Users.All() {
+	for user := range f.Directory.Users.All() {
 		f.memberships.Add(user.Meta().GetName())
 	}
 }

@@ -96,7 +96,7 @@ func (f *Feature) issueKey(ctx context.Context, caller *authz.Caller, key *v1.Ow
 			return err
 		}
 	}
-	owner := f.directory.OwnerOf(spec)
+	owner := f.Directory.OwnerOf(spec)
 	if owner == nil { // unlike other references, this one cannot wait for its object
 		if spec.GetTeam() != "" {
 			return write.Kind.Invalid(name, field.NotFound(specPath.Child("team"), spec.GetTeam()))
@@ -127,14 +127,14 @@ func (f *Feature) issueKey(ctx context.Context, caller *authz.Caller, key *v1.Ow
 
 // mayIssue lets callers make their own keys, and those of anyone whose accesskeys they may create or update.
 func (f *Feature) mayIssue(caller *authz.Caller, key *v1.OwnedAccessKey) error {
-	if owner := f.directory.OwnerOf(key.GetSpec()); owner != nil && owner.Meta().GetUid() == caller.Meta().GetUid() {
+	if owner := f.Directory.OwnerOf(key.GetSpec()); owner != nil && owner.Meta().GetUid() == caller.Meta().GetUid() {
 		return nil
 	}
 	update, create := authz.KeysOf(key.GetSpec(), schema.VerbUpdate), authz.KeysOf(key.GetSpec(), schema.VerbCreate)
-	if caller.Holds(update, f.directory.Target(update)) {
+	if caller.Holds(update, f.Directory.Target(update)) {
 		return nil
 	}
-	return caller.Require(create, f.directory.Target(create))
+	return caller.Require(create, f.Directory.Target(create))
 }
 
 func (f *Feature) amendKey(caller *authz.Caller, old, next *v1.OwnedAccessKey, write *resource.Write) error {
@@ -160,7 +160,7 @@ func (f *Feature) amendKey(caller *authz.Caller, old, next *v1.OwnedAccessKey, w
 	if len(faults) > 0 {
 		return write.Kind.Invalid(next.GetMetadata().GetName(), faults...)
 	}
-	owner := f.directory.OwnerOf(after)
+	owner := f.Directory.OwnerOf(after)
 	mayWiden := lifetimeChanged(before, after) || !proto.Equal(before.GetScope(), after.GetScope()) || before.GetDisabled() && !after.GetDisabled()
 	if caller == nil || owner == nil || !mayWiden {
 		return nil
@@ -175,7 +175,7 @@ func lifetimeChanged(before, after *v1.AccessKeySpec) bool {
 // mint stores a key that Garret has decided to give out, and returns its secret.
 func (f *Feature) mint(ctx context.Context, meta *commonv1.ObjectMeta, spec *v1.AccessKeySpec, dryRun bool) (*resource.Object, string, error) {
 	spec.Key = cmp.Or(spec.GetKey(), authn.NewSecret())
-	key, err := f.directory.Keys.Create(resource.AsServer(ctx), &v1.OwnedAccessKey{Metadata: meta, Spec: spec}, dryRun)
+	key, err := f.Directory.Keys.Create(resource.AsServer(ctx), &v1.OwnedAccessKey{Metadata: meta, Spec: spec}, dryRun)
 	return key, spec.GetKey(), err
 }
 
@@ -194,7 +194,7 @@ func (f *Feature) endSessions(ctx context.Context, uid string, spared *resource.
 
 func (f *Feature) deleteKeys(ctx context.Context, keys []*resource.Object) (err error) {
 	for _, key := range keys {
-		if failed := f.directory.Keys.Delete(resource.AsServer(ctx), key); !apierrors.IsNotFound(failed) {
+		if failed := f.Directory.Keys.Delete(resource.AsServer(ctx), key, false); !apierrors.IsNotFound(failed) {
 			err = errors.Join(err, failed)
 		}
 	}
@@ -202,12 +202,12 @@ func (f *Feature) deleteKeys(ctx context.Context, keys []*resource.Object) (err 
 }
 
 func (f *Feature) getUserKeys(ctx context.Context, request *commonv1.GetRequest) (*v1.UserAccessKeys, error) {
-	meta, keys, err := f.keysOf(ctx, f.directory.Users, request.GetName())
+	meta, keys, err := f.keysOf(ctx, f.Directory.Users, request.GetName())
 	return &v1.UserAccessKeys{Metadata: meta, AccessKeys: keys}, err
 }
 
 func (f *Feature) getTeamKeys(ctx context.Context, request *commonv1.GetRequest) (*v1.TeamAccessKeys, error) {
-	meta, keys, err := f.keysOf(ctx, f.directory.Teams, request.GetName())
+	meta, keys, err := f.keysOf(ctx, f.Directory.Teams, request.GetName())
 	return &v1.TeamAccessKeys{Metadata: meta, AccessKeys: keys}, err
 }
 

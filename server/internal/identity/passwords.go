@@ -30,20 +30,20 @@ type password struct {
 // hashOf returns the hash of a user's password, or "" if the user is nil or has none.
 func (f *Feature) hashOf(user *v1.User) string {
 	referred := f.referredHash(user)
-	if set := f.passwords.get(user.GetMetadata().GetUid()); set != nil && (referred == "" || set.Supersedes == authn.Hash(referred)) {
+	if set := f.passwords.Get(user.GetMetadata().GetUid()); set != nil && (referred == "" || set.Supersedes == authn.Hash(referred)) {
 		return set.Hash
 	}
 	return referred
 }
 
 func (f *Feature) storePassword(ctx context.Context, user *v1.User, hash string) error {
-	return f.passwords.change(ctx, user.GetMetadata().GetUid(), func(*password) *password {
+	return f.passwords.Change(ctx, user.GetMetadata().GetUid(), func(*password) *password {
 		return &password{Hash: hash, Supersedes: authn.Hash(f.referredHash(user))}
 	})
 }
 
 func (f *Feature) forgetPassword(ctx context.Context, uid string) error {
-	return f.passwords.change(ctx, uid, func(*password) *password { return nil })
+	return f.passwords.Change(ctx, uid, func(*password) *password { return nil })
 }
 
 // referredSecret names the SharedSecret of a user's passwordRef.
@@ -87,7 +87,7 @@ func (f *Feature) admitPasswordRef(caller *authz.Caller, old, next *v1.User) err
 		return nil
 	}
 	action := authz.ActionOn(schema.VerbGet, f.secrets(), named)
-	return caller.Require(action, f.directory.Target(action))
+	return caller.Require(action, f.Directory.Target(action))
 }
 
 // AdmitSecret treats writing a SharedSecret that a passwordRef names as setting that password.
@@ -95,13 +95,13 @@ func (f *Feature) AdmitSecret(ctx context.Context, old, next *v1.SharedSecret, _
 	if next == nil || old != nil && maps.EqualFunc(old.GetSpec().GetData(), next.GetSpec().GetData(), bytes.Equal) {
 		return nil
 	}
-	for object := range f.directory.Users.Find(passwordRefTerm(next.GetMetadata())) {
+	for object := range f.Directory.Users.Find(passwordRefTerm(next.GetMetadata())) {
 		user := resource.As[*v1.User](object)
 		hash := hashIn(next, user)
 		if hash == hashIn(old, user) {
 			continue
 		}
-		if err := authz.CallerOf(ctx).CoverPassword(f.directory.Suppose(user)); err != nil {
+		if err := authz.CallerOf(ctx).CoverPassword(f.Directory.Suppose(user)); err != nil {
 			return err
 		}
 		if hash != "" && !isArgon2id(hash) && !isSHA256(hash) {

@@ -34,7 +34,7 @@ func profileOf(user *v1.User) *v1.UserProfile {
 }
 
 func (f *Feature) getProfile(ctx context.Context, request *commonv1.GetRequest) (*v1.UserProfile, error) {
-	user, err := parent(ctx, f.directory.Users, schema.VerbGet, request.GetName(), "profile")
+	user, err := parent(ctx, f.Directory.Users, schema.VerbGet, request.GetName(), "profile")
 	return profileOf(resource.As[*v1.User](user)), err
 }
 
@@ -43,7 +43,7 @@ func (f *Feature) updateProfile(ctx context.Context, request *v1.UpdateUserProfi
 	if err != nil {
 		return nil, err
 	}
-	user, err := parent(ctx, f.directory.Users, schema.VerbCreate, request.GetName(), "profile")
+	user, err := parent(ctx, f.Directory.Users, schema.VerbCreate, request.GetName(), "profile")
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +60,7 @@ func (f *Feature) updateProfile(ctx context.Context, request *v1.UpdateUserProfi
 		editor = resource.AsServer(ctx)
 	}
 	edit := func(dryRun bool) (*v1.User, error) {
-		edited, err := f.directory.Users.Edit(editor, user, dryRun, func(next schema.Object) {
+		edited, err := f.Directory.Users.Edit(editor, user, dryRun, func(next schema.Object) {
 			user, _ := next.(*v1.User)
 			applyProfile(user, profile)
 		})
@@ -93,7 +93,7 @@ func applyProfile(user *v1.User, profile *v1.UserProfile) {
 
 func (f *Feature) hashNewPassword(ctx context.Context, caller *authz.Caller, user *resource.Object, profile *v1.UserProfile, redeeming bool) (string, error) {
 	if !redeeming {
-		if err := caller.CoverPassword(f.directory.Suppose(resource.As[*v1.User](user))); err != nil {
+		if err := caller.CoverPassword(f.Directory.Suppose(resource.As[*v1.User](user))); err != nil {
 			return "", err
 		}
 	}
@@ -107,7 +107,7 @@ func (f *Feature) hashNewPassword(ctx context.Context, caller *authz.Caller, use
 // setPassword also ends the user's other sign-ins and links, since the old password may be why it is changed.
 func (f *Feature) setPassword(ctx context.Context, caller *authz.Caller, user *v1.User, hash string, redeeming bool) error {
 	if redeeming { // first, so that only one of two who race gets to set it
-		if err := f.directory.Keys.Delete(resource.AsServer(ctx), caller.Key); apierrors.IsNotFound(err) {
+		if err := f.Directory.Keys.Delete(resource.AsServer(ctx), caller.Key, false); apierrors.IsNotFound(err) {
 			return apierrors.NewUnauthorized("the link has been used")
 		} else if err != nil {
 			return err

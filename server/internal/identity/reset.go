@@ -32,7 +32,7 @@ func (f *Feature) createReset(ctx context.Context, request *v1.CreateResetAccess
 		return nil, err
 	}
 	asked := request.GetResetAccessKey()
-	spec, user := asked.GetSpec(), f.directory.User(asked.GetSpec().GetUser())
+	spec, user := asked.GetSpec(), f.Directory.User(asked.GetSpec().GetUser())
 	switch {
 	case spec.GetUser() == "" || spec.GetTeam() != "":
 		return nil, invalid(asked, field.Required(specPath.Child("user"), "a link is for one user"))

@@ -85,28 +85,37 @@ func (f *Feature) reviewSubject(_ context.Context, request *v1.CreateSubjectAcce
 		return nil, invalid(asked, field.Required(specPath.Child("user"), "give a user, groups or both"))
 	}
 	status := &commonv1.AccessReviewStatus{Reason: "there is no such user"}
-	rights := f.directory.Resolve(spec.GetUser())
+	rights := f.Directory.Resolve(spec.GetUser())
 	if len(spec.GetGroups()) > 0 {
-		rights = f.directory.Extend(rights, spec.GetGroups())
+		rights = f.Directory.Extend(rights, spec.GetGroups())
 	}
 	if rights != nil {
-		grant := f.directory.Review(rights, action)
+		grant := f.Directory.Review(rights, action)
 		status.Allowed, status.Reason = grant.Allowed(), grant.String()
 	}
 	return &v1.SubjectAccessReview{Metadata: &commonv1.ObjectMeta{}, Spec: spec, Status: status}, nil
 }
 
-func (f *Feature) whoCan(_ context.Context, request *corev1.CreateResourceAccessReviewRequest) (*corev1.ResourceAccessReview, error) {
+func (f *Feature) whoCan(ctx context.Context, request *corev1.CreateResourceAccessReviewRequest) (*corev1.ResourceAccessReview, error) {
 	asked := request.GetResourceAccessReview()
 	action, err := actionOf(asked, asked.GetSpec())
 	if err != nil {
 		return nil, err
 	}
+	review := authz.Reviewer(func(rights *authz.Rights, action schema.Action) (bool, string) {
+		grant := f.Directory.Review(rights, action)
+		return grant.Allowed(), grant.String()
+	})
+	if cluster := asked.GetSpec().GetCluster(); cluster != "" {
+		if review, err = f.ReviewerIn(ctx, cluster); err != nil {
+			return nil, err
+		}
+	}
 	status := &corev1.ResourceAccessReviewStatus{}
-	for _, rights := range f.directory.Everybody() {
-		if grant := f.directory.Review(rights, action); grant.Allowed() {
+	for _, rights := range f.Directory.Everybody() {
+		if allowed, reason := review(rights, action); allowed {
 			status.Grantees = append(status.Grantees, &corev1.Grantee{
-				User: rights.User.GetMetadata().GetName(), Team: rights.Team.GetMetadata().GetName(), Reason: grant.String(),
+				User: rights.User.GetMetadata().GetName(), Team: rights.Team.GetMetadata().GetName(), Reason: reason,
 			})
 		}
 	}

@@ -23,7 +23,7 @@ func (f *Feature) getSelf(ctx context.Context, request *commonv1.GetRequest) (*v
 		ExpiresAt: authn.Timestamp(f.Authenticator.End(resource.As[*v1.OwnedAccessKey](caller.Key))),
 	}
 	if caller.Team != nil {
-		status.Team = teamInfo(caller.Team)
+		status.Team = authz.TeamInfo(caller.Team)
 	} else {
 		spec := caller.User.GetSpec()
 		status.User = &v1.UserInfo{
@@ -31,16 +31,12 @@ func (f *Feature) getSelf(ctx context.Context, request *commonv1.GetRequest) (*v
 			Email: spec.GetEmail(), Subject: spec.GetSubject(),
 		}
 		for _, name := range caller.Teams {
-			if team := f.directory.Teams.Lookup("", name); team != nil {
-				status.User.Teams = append(status.User.Teams, teamInfo(resource.As[*v1.Team](team)))
+			if team := f.Directory.Teams.Lookup("", name); team != nil {
+				status.User.Teams = append(status.User.Teams, authz.TeamInfo(resource.As[*v1.Team](team)))
 			}
 		}
 	}
 	return &v1.Self{Metadata: &commonv1.ObjectMeta{Name: request.GetName()}, Spec: &v1.SelfSpec{}, Status: status}, nil
-}
-
-func teamInfo(team *v1.Team) *commonv1.EntityInfo {
-	return &commonv1.EntityInfo{Name: team.GetMetadata().GetName(), DisplayName: team.GetSpec().GetDisplayName(), Username: team.GetSpec().GetUsername()}
 }
 
 func kubeWhoAmI(ctx context.Context, _ *authenticationv1.CreateSelfSubjectReviewRequest) (*authenticationv1.SelfSubjectReview, error) {

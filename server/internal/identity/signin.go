@@ -38,10 +38,10 @@ func (f *Feature) passwordLogin(ctx context.Context, request *authv1.PasswordLog
 		return nil, err
 	}
 	var user *v1.User
-	for found := range f.directory.Users.Find(resource.FieldTerm("spec.username", request.GetUsername())) {
+	for found := range f.Directory.Users.Find(resource.FieldTerm("spec.username", request.GetUsername())) {
 		user = resource.As[*v1.User](found)
 		// What is typed for an unknown name is never recorded: it may be a password.
-		audit.Identify(ctx, f.directory.Suppose(user).KubeUser())
+		audit.Identify(ctx, f.Directory.Suppose(user).KubeUser())
 	}
 	hash := f.hashOf(user)
 	matches, err := f.hasher.matches(ctx, request.GetPassword(), hash)
@@ -49,7 +49,7 @@ func (f *Feature) passwordLogin(ctx context.Context, request *authv1.PasswordLog
 		refund()
 		return nil, err
 	}
-	if !matches || user == nil || !f.directory.Suppose(user).Active() {
+	if !matches || user == nil || !f.Directory.Suppose(user).Active() {
 		return nil, errSignIn
 	}
 	refund()

@@ -17,7 +17,7 @@ func (f *Feature) admitTeam(ctx context.Context, old, next *v1.Team, write *reso
 			return err
 		}
 	}
-	return f.directory.KeepAdministrator(write)
+	return f.Directory.KeepAdministrator(write)
 }
 
 // afterTeam lets a client that changes a few members find it in their status
@@ -25,7 +25,7 @@ func (f *Feature) admitTeam(ctx context.Context, old, next *v1.Team, write *reso
 func (f *Feature) afterTeam(ctx context.Context, old, next *resource.Object) {
 	const few = 16
 	f.afterPrincipal(ctx, old, next)
-	if moved := f.directory.Moved(resource.As[*v1.Team](old), resource.As[*v1.Team](next)); len(moved) <= few {
+	if moved := f.Directory.Moved(resource.As[*v1.Team](old), resource.As[*v1.Team](next)); len(moved) <= few {
 		for _, user := range moved {
 			f.report(f.recordTeams(ctx, user))
 		}
@@ -36,5 +36,5 @@ func (f *Feature) admitRole(ctx context.Context, old, next *v1.ClusterRoleTempla
 	if err := authz.CallerOf(ctx).AdmitRole(old, next); err != nil {
 		return err
 	}
-	return f.directory.KeepAdministrator(write)
+	return f.Directory.KeepAdministrator(write)
 }

@@ -50,7 +50,7 @@ func validateUser(user *v1.User) (faults field.ErrorList) {
 
 func (f *Feature) admitUser(ctx context.Context, old, next *v1.User, write *resource.Write) error {
 	if next == nil {
-		return f.directory.KeepAdministrator(write)
+		return f.Directory.KeepAdministrator(write)
 	}
 	if err := f.takeName(ctx, authz.UserGroup(next.GetMetadata().GetName()), write); err != nil {
 		return err
@@ -68,8 +68,8 @@ func (f *Feature) admitUser(ctx context.Context, old, next *v1.User, write *reso
 	if err := f.keepUnique(write, "username", old.GetSpec().GetUsername(), next.GetSpec().GetUsername()); err != nil {
 		return err
 	}
-	setTeams(next, f.directory.Suppose(next).Teams)
-	return f.directory.KeepAdministrator(write)
+	setTeams(next, f.Directory.Suppose(next).Teams)
+	return f.Directory.KeepAdministrator(write)
 }
 
 func (f *Feature) keepUnique(write *resource.Write, name, old, next string) error {
@@ -92,13 +92,13 @@ func setTeams(user *v1.User, teams []string) {
 
 // recordTeams makes a user's status say what the directory does.
 func (f *Feature) recordTeams(ctx context.Context, name string) error {
-	user := f.directory.Users.Lookup("", name)
+	user := f.Directory.Users.Lookup("", name)
 	if user == nil {
 		return nil
 	}
-	return f.directory.Users.Amend(ctx, user, func(next schema.Object) {
+	return f.Directory.Users.Amend(ctx, user, func(next schema.Object) {
 		user, _ := next.(*v1.User)
-		setTeams(user, f.directory.Suppose(user).Teams)
+		setTeams(user, f.Directory.Suppose(user).Teams)
 	})
 }
 

@@ -33,7 +33,7 @@ func (k *Kind) create(ctx context.Context, object schema.Object, options writeOp
 		if generated {
 			name = prefix[:min(len(prefix), maxPrefix)] + rand.String(suffix)
 		}
-		created, err := k.transact(ctx, k.key(meta.GetNamespace(), name), options, func(a *attempt) (*Object, error) {
+		created, err := k.transact(ctx, Address{meta.GetClusterName(), meta.GetNamespace(), name}, options, func(a *attempt) (*Object, error) {
 			if a.Old != nil {
 				return nil, apierrors.NewAlreadyExists(k.GroupResource(), name)
 			}
@@ -49,7 +49,7 @@ func (k *Kind) create(ctx context.Context, object schema.Object, options writeOp
 
 func (k *Kind) update(ctx context.Context, object schema.Object, options writeOptions) (*Object, error) {
 	meta := metaOf(object)
-	return k.transact(ctx, k.key(meta.GetNamespace(), meta.GetName()), options, func(a *attempt) (*Object, error) {
+	return k.transact(ctx, AddressOf(meta), options, func(a *attempt) (*Object, error) {
 		if err := a.require(schema.VerbUpdate, meta.GetName()); err != nil {
 			return nil, err
 		}
@@ -60,7 +60,7 @@ func (k *Kind) update(ctx context.Context, object schema.Object, options writeOp
 // Edit changes an object for a caller whom the guards have let through in
 // another way, as for a subresource. The function edits a copy, and may run more than once.
 func (k *Kind) Edit(ctx context.Context, object *Object, dryRun bool, edit func(schema.Object)) (*Object, error) {
-	return k.transact(ctx, object.key, writeOptions{dryRun: dryRun, manager: serverManager}, func(a *attempt) (*Object, error) {
+	return k.transact(ctx, AddressOf(object.Meta()), writeOptions{dryRun: dryRun, manager: serverManager}, func(a *attempt) (*Object, error) {
 		if a.Old == nil || a.Old.Meta().GetUid() != object.Meta().GetUid() {
 			return nil, apierrors.NewNotFound(k.GroupResource(), object.Meta().GetName())
 		}
@@ -75,11 +75,11 @@ func (k *Kind) Replace(ctx context.Context, verb string, object schema.Object, r
 	if err := validateWriteOptions(request); err != nil {
 		return nil, err
 	}
-	if err := k.place(object, "", ""); err != nil {
+	if err := k.place(object, Address{}); err != nil {
 		return nil, err
 	}
 	meta := object.GetMetadata()
-	stored, err := k.transact(ctx, k.key(meta.GetNamespace(), meta.GetName()), optionsOf(ctx, request), func(a *attempt) (*Object, error) {
+	stored, err := k.transact(ctx, AddressOf(meta), optionsOf(ctx, request), func(a *attempt) (*Object, error) {
 		if a.Old != nil {
 			if err := a.access.Allow(verb, a.Old); err != nil {
 				return nil, err
@@ -105,7 +105,7 @@ func (k *Kind) patch(ctx context.Context, request *commonv1.PatchRequest) (*Obje
 	}
 	options := optionsOf(ctx, request)
 	options.applied = change.Type == types.ApplyYAMLPatchType
-	return k.transact(ctx, k.key(request.GetNamespace(), request.GetName()), options, func(a *attempt) (*Object, error) {
+	return k.transact(ctx, addressIn(request), options, func(a *attempt) (*Object, error) {
 		next, strays, err := a.patched(change, request)
 		if err != nil {
 			return nil, err
@@ -113,7 +113,7 @@ func (k *Kind) patch(ctx context.Context, request *commonv1.PatchRequest) (*Obje
 		if err := rpc.JudgeStrays(ctx, request.GetFieldValidation(), slices.Concat(change.Strays, strays)); err != nil {
 			return nil, err
 		}
-		if err := k.place(next, request.GetNamespace(), request.GetName()); err != nil {
+		if err := k.place(next, addressIn(request)); err != nil {
 			return nil, err
 		}
 		if meta := next.GetMetadata(); a.Old == nil && meta.GetUid()+meta.GetResourceVersion() != "" {
@@ -145,20 +145,4 @@ func (a *attempt) patched(change *patch.Patch, request *commonv1.PatchRequest) (
 		}
 	}
 	return change.Edit(request.GetName(), live)
-}
-
-// place makes an object agree with the namespace and the name in its request, where that has them.
-func (k *Kind) place(object schema.Object, namespace, name string) error {
-	meta := metaOf(object)
-	switch {
-	case name != "" && name != meta.GetName():
-		return apierror.BadRequest("the object's name %q is not the name %q in the request", meta.GetName(), name)
-	case !k.GetNamespaced():
-		meta.Namespace = ""
-	case meta.GetNamespace() == "":
-		meta.Namespace = namespace
-	case namespace != "" && namespace != meta.GetNamespace():
-		return apierror.BadRequest("the object's namespace %q is not the namespace %q in the request", meta.GetNamespace(), namespace)
-	}
-	return nil
 }

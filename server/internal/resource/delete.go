@@ -3,6 +3,7 @@ package resource
 import (
 	"cmp"
 	"context"
+	"iter"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -49,22 +50,22 @@ func deletionOf(verb string, options *commonv1.DeleteOptions) (deletion, error) 
 
 // Delete deletes that very object, with the rights of the context. Of callers
 // that race to delete it, all but one get NotFound.
-func (k *Kind) Delete(ctx context.Context, object *Object) error {
+func (k *Kind) Delete(ctx context.Context, object *Object, dryRun bool) error {
 	meta := object.Meta()
-	_, _, err := k.delete(ctx, meta.GetNamespace(), meta.GetName(), deletion{
-		verb: schema.VerbDelete,
+	_, _, err := k.delete(ctx, AddressOf(meta), deletion{
+		verb: schema.VerbDelete, dryRun: dryRun,
 		only: func(current *Object) bool { return current.Meta().GetUid() == meta.GetUid() && !current.Deleting() },
 	})
 	return err
 }
 
 // delete returns the object's last state, and whether finalizers keep it for now.
-func (k *Kind) delete(ctx context.Context, namespace, name string, asked deletion) (last *Object, kept bool, err error) {
-	last, err = k.transact(ctx, k.key(namespace, name), writeOptions{dryRun: asked.dryRun}, func(a *attempt) (*Object, error) {
+func (k *Kind) delete(ctx context.Context, address Address, asked deletion) (last *Object, kept bool, err error) {
+	last, err = k.transact(ctx, address, writeOptions{dryRun: asked.dryRun}, func(a *attempt) (*Object, error) {
 		if a.Old != nil && asked.only != nil && !asked.only(a.Old) {
 			a.Old = nil
 		}
-		if err := a.require(asked.verb, name); err != nil {
+		if err := a.require(asked.verb, address.Name); err != nil {
 			return nil, err
 		}
 		if err := k.checkUnchanged(a.Old, asked.uid, asked.version); err != nil {
@@ -72,6 +73,11 @@ func (k *Kind) delete(ctx context.Context, namespace, name string, asked deletio
 		}
 		if err := a.admit(ctx); err != nil {
 			return nil, err
+		}
+		if k.rules.Origin != nil {
+			remaining, err := a.forward(ctx)
+			kept = remaining != nil
+			return cmp.Or(remaining, a.Old), err
 		}
 		finalizers := k.engine.finalizersFor(a.Old, asked.policy)
 		if kept = len(finalizers) > 0; !kept {
@@ -112,9 +118,11 @@ func (e *Engine) finalizersFor(object *Object, policy metav1.DeletionPropagation
 }
 
 func (k *Kind) deleteCollection(ctx context.Context, request *commonv1.DeleteCollectionRequest) (*commonv1.Status, error) {
-	const workers = 16 // their writes share etcd's fsyncs
 	if k.GetNamespaced() && request.GetNamespace() == "" {
 		return nil, apierror.BadRequest("%s are deleted one namespace at a time; name the namespace", k.GroupResource())
+	}
+	if err := k.requireCluster(request.GetCluster()); err != nil {
+		return nil, err
 	}
 	asked, err := deletionOf(schema.VerbDeleteCollection, request.GetOptions())
 	if err != nil {
@@ -125,15 +133,21 @@ func (k *Kind) deleteCollection(ctx context.Context, request *commonv1.DeleteCol
 		return nil, err
 	}
 	asked.only = func(current *Object) bool { return chosen.show(current) != nil }
-	var deleting errgroup.Group
-	deleting.SetLimit(workers)
-	for object := range chosen.within(k.objects.Snapshot(), "") {
-		deleting.Go(func() error {
-			_, _, err := k.delete(ctx, object.Meta().GetNamespace(), object.Meta().GetName(), asked)
-			return ignoreNotFound(err)
-		})
+	return &commonv1.Status{Status: metav1.StatusSuccess}, inParallel(chosen.within(k.objects.Snapshot(), ""), func(object *Object) error {
+		_, _, err := k.delete(ctx, AddressOf(object.Meta()), asked)
+		return ignoreNotFound(err)
+	})
+}
+
+// inParallel tries every object, and returns the first error.
+func inParallel(objects iter.Seq[*Object], write func(*Object) error) error {
+	const workers = 16 // their writes share etcd's fsyncs
+	var writing errgroup.Group
+	writing.SetLimit(workers)
+	for object := range objects {
+		writing.Go(func() error { return write(object) })
 	}
-	return &commonv1.Status{Status: metav1.StatusSuccess}, deleting.Wait()
+	return writing.Wait()
 }
 
 func ignoreNotFound(err error) error {

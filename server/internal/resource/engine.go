@@ -31,6 +31,7 @@ type Engine struct {
 	Clock clock.WithTickerAndDelayedExecution
 
 	kinds    []*Kind
+	views    []*rpc.Service
 	defaults [][]byte
 	indexes  []func(*Object) []string
 	pacer    pacer
@@ -85,5 +86,5 @@ func (e *Engine) Services() []*rpc.Service {
 	for i, kind := range e.kinds {
 		services[i] = kind.Service
 	}
-	return services
+	return append(services, e.views...)
 }

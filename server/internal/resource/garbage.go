@@ -31,10 +31,10 @@ func (r reference) resolve() *Object {
 // ownerOf reports false for an owner that Garret cannot look for, such as one of a kind it does not store.
 func (e *Engine) ownerOf(dependent *Object, owner *commonv1.OwnerReference) (reference, bool) {
 	kind := e.kindNamed(owner.GetApiVersion(), owner.GetKind())
-	if kind == nil || kind.GetNamespaced() && !dependent.Kind.GetNamespaced() {
+	if kind == nil || kind.GetInCluster() || kind.GetNamespaced() && !dependent.Kind.GetNamespaced() {
 		return reference{}, false
 	}
-	return reference{kind, kind.key(dependent.Meta().GetNamespace(), owner.GetName()), owner.GetUid()}, true
+	return reference{kind, kind.key(Address{Namespace: dependent.Meta().GetNamespace(), Name: owner.GetName()}), owner.GetUid()}, true
 }
 
 // dependents returns the objects whose references lead to a UID.
@@ -149,7 +149,7 @@ func (e *Engine) collectDependent(ctx context.Context, dependent *Object) error 
 	case 0:
 		return nil
 	case len(meta.GetOwnerReferences()):
-		_, _, err := dependent.Kind.delete(ctx, meta.GetNamespace(), meta.GetName(), asked)
+		_, _, err := dependent.Kind.delete(ctx, AddressOf(meta), asked)
 		return ignoreNotFound(err) // if it changed instead, it is in the queue again
 	}
 	return disown(ctx, dependent, lost)

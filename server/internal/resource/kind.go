@@ -29,16 +29,18 @@ type Rules[T schema.Object] struct {
 	// AfterWrite runs when a write has been stored and before it is answered.
 	// It cannot fail, so a reconciler must stand behind whatever it does.
 	AfterWrite func(ctx context.Context, old, next *Object)
+	// Origin is for a kind whose objects live in connected clusters.
+	Origin Origin
 }
 
 // erased returns the rules for messages of any type, with a no-op for each that is missing.
 func (r Rules[T]) erased() Rules[schema.Object] {
 	erased := Rules[schema.Object]{
-		Default:       func(_, _ schema.Object) {},
-		Validate:      func(schema.Object) field.ErrorList { return nil },
-		Admit:         func(context.Context, schema.Object, schema.Object, *Write) error { return nil },
-		BeforeRemoval: r.BeforeRemoval,
-		AfterWrite:    r.AfterWrite,
+		Default:    func(_, _ schema.Object) {},
+		Validate:   func(schema.Object) field.ErrorList { return nil },
+		Admit:      func(context.Context, schema.Object, schema.Object, *Write) error { return nil },
+		AfterWrite: r.AfterWrite,
+		Origin:     r.Origin,
 	}
 	if r.Default != nil {
 		erased.Default = func(old, next schema.Object) { r.Default(as[T](old), as[T](next)) }
@@ -66,6 +68,8 @@ type Kind struct {
 	objects *storage.Collection[*Object]
 	rules   Rules[schema.Object]
 
+	beforeRemoval []func(context.Context, *Object) error
+
 	spec, status protoreflect.FieldDescriptor
 	selectable   map[string]schema.Path
 	writers      keyLocks
@@ -85,6 +89,9 @@ func Declare[T schema.Object](engine *Engine, rules Rules[T]) *Kind {
 		status:  message.Fields().ByName("status"),
 		rules:   rules.erased(),
 	}
+	if rules.BeforeRemoval != nil {
+		kind.AlsoBeforeRemoval(rules.BeforeRemoval)
+	}
 	kind.selectable = selectableFields(kind.Kind)
 	kind.objects = storage.Declare(engine.Store, storage.Layout[*Object]{
 		Group:     kind.GetGroup(),
@@ -102,6 +109,22 @@ func Declare[T schema.Object](engine *Engine, rules Rules[T]) *Kind {
 	kind.bindVerbs()
 	engine.kinds = append(engine.kinds, kind)
 	return kind
+}
+
+// AlsoAdmit has another feature judge a kind's writes, after the kind's own rules.
+func AlsoAdmit[T schema.Object](kind *Kind, admit func(ctx context.Context, old, next T, write *Write) error) {
+	first := kind.rules.Admit
+	kind.rules.Admit = func(ctx context.Context, old, next schema.Object, write *Write) error {
+		if err := first(ctx, old, next, write); err != nil {
+			return err
+		}
+		return admit(ctx, as[T](old), as[T](next), write)
+	}
+}
+
+// AlsoBeforeRemoval is like [AlsoAdmit].
+func (k *Kind) AlsoBeforeRemoval(prepare func(context.Context, *Object) error) {
+	k.beforeRemoval = append(k.beforeRemoval, prepare)
 }
 
 // as returns a nil T for a nil object.
@@ -139,18 +162,21 @@ func (k *Kind) Serves(verb string) bool {
 }
 
 // Lookup returns an object as the view has it, or nil. It checks no permission.
-func (k *Kind) Lookup(namespace, name string) *Object { return k.objects.Get(k.key(namespace, name)) }
+func (k *Kind) Lookup(namespace, name string) *Object { return k.LookupIn("", namespace, name) }
+
+// LookupIn is [Kind.Lookup] for a kind that may belong to clusters.
+func (k *Kind) LookupIn(cluster, namespace, name string) *Object {
+	return k.objects.Get(k.key(Address{cluster, namespace, name}))
+}
+
+// In yields the objects of one cluster. It checks no permission.
+func (k *Kind) In(cluster string) iter.Seq[*Object] {
+	return k.objects.Snapshot().All(storage.Range{Prefix: cluster + "/"})
+}
 
 // Create stores a new object with the rights of the context.
 func (k *Kind) Create(ctx context.Context, object schema.Object, dryRun bool) (*Object, error) {
 	return k.create(ctx, object, writeOptions{dryRun: dryRun, manager: serverManager})
-}
-
-func (k *Kind) key(namespace, name string) string {
-	if k.GetNamespaced() {
-		return namespace + "/" + name
-	}
-	return name
 }
 
 func (k *Kind) fresh() schema.Object {

@@ -25,7 +25,7 @@ import (
 // prepare takes from the next object what belongs to the server, completes it, and validates it.
 func (a *attempt) prepare() error {
 	meta := metaOf(a.Next)
-	meta.SelfLink, meta.ClusterName = "", ""
+	meta.SelfLink, meta.ClusterName = "", a.address.Cluster
 	next := a.Next.ProtoReflect()
 	next.Mutable(a.Kind.spec)
 	next.Clear(a.Kind.status)

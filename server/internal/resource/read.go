@@ -30,7 +30,10 @@ func (k *Kind) get(ctx context.Context, request *commonv1.GetRequest) (*Object, 
 	if _, err := k.reachedVersion(request.GetResourceVersion()); err != nil {
 		return nil, err
 	}
-	object := k.Lookup(request.GetNamespace(), request.GetName())
+	if err := k.requireCluster(request.GetCluster()); err != nil {
+		return nil, err
+	}
+	object := k.objects.Get(k.key(addressIn(request)))
 	if object == nil {
 		return nil, apierrors.NewNotFound(k.GroupResource(), request.GetName())
 	}
@@ -60,6 +63,7 @@ func (k *Kind) list(ctx context.Context, request *commonv1.ListRequest) (*List, 
 		}
 	}
 	page := &List{Kind: k.Kind, Meta: &commonv1.ListMeta{ResourceVersion: formatVersion(snapshot.Version)}}
+	page.Meta.UnreachableClusters = k.unreachable(ctx, request.GetCluster())
 	const overhead = 32 // an item's version and framing
 	bounded, size := rpc.CallOf(ctx).GRPC, 0
 	for object := range chosen.within(snapshot, from.Start) {

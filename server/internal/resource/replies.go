@@ -42,7 +42,8 @@ type Event struct {
 	// More promises another event at once, so this one need not be flushed.
 	More bool
 
-	built protoreflect.Message
+	unreachable []string
+	built       protoreflect.Message
 }
 
 // ProtoReflect returns the kind's event message.
@@ -51,6 +52,9 @@ func (e *Event) ProtoReflect() protoreflect.Message {
 		e.built = newMessage(e.Object.Kind.Descriptor.FullName() + "Event")
 		set(e.built, "type", protoreflect.ValueOfString(string(e.Type)))
 		set(e.built, "object", protoreflect.ValueOfMessage(e.Object.ProtoReflect()))
+		for _, cluster := range e.unreachable {
+			e.built.Mutable(e.built.Descriptor().Fields().ByName("unreachable_clusters")).List().Append(protoreflect.ValueOfString(cluster))
+		}
 	}
 	return e.built
 }

@@ -26,6 +26,7 @@ type selection struct {
 }
 
 type selecting interface {
+	GetCluster() string
 	GetNamespace() string
 	GetLabelSelector() string
 	GetFieldSelector() string
@@ -41,8 +42,11 @@ func (k *Kind) selection(ctx context.Context, request selecting) (*selection, er
 		return nil, apierror.BadRequest("the selectors are longer than %d bytes", maxSelector)
 	}
 	chosen := &selection{sight: access.Sight(k)}
-	if request.GetNamespace() != "" {
-		chosen.prefix = k.key(request.GetNamespace(), "")
+	if k.GetInCluster() && request.GetCluster() != "" {
+		chosen.prefix = request.GetCluster() + "/"
+	}
+	if k.GetNamespaced() && request.GetNamespace() != "" {
+		chosen.prefix = k.key(Address{Cluster: request.GetCluster(), Namespace: request.GetNamespace()})
 	}
 	if chosen.labels, err = labels.Parse(request.GetLabelSelector()); err != nil {
 		return nil, apierror.BadRequest("labelSelector: %v", err)

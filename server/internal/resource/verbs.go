@@ -94,7 +94,7 @@ func (k *Kind) whole(
 			return nil, apierror.BadRequest("the request holds no %s", k.Name)
 		}
 		namespace, name := method.Address(request)
-		if err := k.place(object, namespace, name); err != nil {
+		if err := k.place(object, Address{method.Cluster(request), namespace, name}); err != nil {
 			return nil, err
 		}
 		return write(ctx, object, optionsOf(ctx, request))
@@ -126,7 +126,7 @@ func (k *Kind) deleting(method *schema.Method) func(context.Context, *commonv1.D
 		if err != nil {
 			return nil, err
 		}
-		last, kept, err := k.delete(ctx, request.GetNamespace(), request.GetName(), asked)
+		last, kept, err := k.delete(ctx, addressIn(request), asked)
 		if err != nil {
 			return nil, err
 		}

@@ -23,6 +23,7 @@ const bookmarkInterval = 20 * time.Second
 type watcher struct {
 	kind      *Kind
 	stream    grpc.ServerStream
+	cluster   string
 	chosen    *selection
 	cursor    *storage.Cursor[*Object]
 	opened    int64 // the view's version then; changes up to it are history
@@ -33,7 +34,7 @@ type watcher struct {
 
 func (k *Kind) watch(request *commonv1.WatchRequest, stream grpc.ServerStream) error {
 	ctx := stream.Context()
-	w := &watcher{kind: k, stream: stream, bookmarks: rpc.CallOf(ctx).GRPC}
+	w := &watcher{kind: k, stream: stream, cluster: request.GetCluster(), bookmarks: rpc.CallOf(ctx).GRPC}
 	if request.AllowWatchBookmarks != nil {
 		w.bookmarks = request.GetAllowWatchBookmarks()
 	}
@@ -224,7 +225,7 @@ func (w *watcher) shift(ctx context.Context, next Sight) error {
 func (w *watcher) addBookmark(version int64, annotations map[string]string) {
 	mark := w.kind.objectOf(storage.Record{Version: version}, w.kind.fresh())
 	mark.Meta().Annotations = annotations
-	w.add(watch.Bookmark, mark)
+	w.pending = append(w.pending, Event{Type: watch.Bookmark, Object: mark, unreachable: w.kind.unreachable(w.stream.Context(), w.cluster)})
 }
 
 func (w *watcher) add(eventType watch.EventType, object *Object) {

@@ -36,19 +36,27 @@ type attempt struct {
 	Write
 	writeOptions
 
-	access Access
-	key    string
-	stored bool    // the write has reached storage
-	result *Object // what it left there; nil after a removal
+	access  Access
+	address Address
+	key     string
+	stored  bool    // the write has reached storage
+	result  *Object // what it left there; nil after a removal
 }
 
 // transact runs a write on the current object, which may be nil, and runs it
 // again for as long as other writes get in its way.
-func (k *Kind) transact(ctx context.Context, key string, options writeOptions, write func(*attempt) (*Object, error)) (*Object, error) {
+func (k *Kind) transact(ctx context.Context, address Address, options writeOptions, write func(*attempt) (*Object, error)) (*Object, error) {
 	access, err := AccessOf(ctx)
 	if err != nil {
 		return nil, err
 	}
+	if !k.GetInCluster() {
+		address.Cluster = ""
+	}
+	if err := k.requireCluster(address.Cluster); err != nil {
+		return nil, err
+	}
+	key := k.key(address)
 	var last *attempt
 	defer func() { // outside the lock, since it writes too
 		if last != nil && last.stored && k.rules.AfterWrite != nil {
@@ -61,7 +69,10 @@ func (k *Kind) transact(ctx context.Context, key string, options writeOptions, w
 	}
 	defer unlock()
 	for {
-		last = &attempt{Write: Write{Kind: k, DryRun: options.dryRun, seen: k.engine.Store.Version()}, writeOptions: options, access: access, key: key}
+		last = &attempt{
+			Write:        Write{Kind: k, DryRun: options.dryRun, seen: k.engine.Store.Version()},
+			writeOptions: options, access: access, address: address, key: key,
+		}
 		last.Old = k.objects.Get(key)
 		if result, err := write(last); !errors.Is(err, storage.ErrConflict) {
 			return result, err
@@ -104,6 +115,9 @@ func (a *attempt) save(ctx context.Context, next schema.Object) (*Object, error)
 	if a.Old != nil && !a.same(a.Kind.spec) {
 		next.GetMetadata().Generation++
 	}
+	if a.Kind.rules.Origin != nil {
+		return a.forward(ctx)
+	}
 	return a.commit(ctx)
 }
 
@@ -120,7 +134,7 @@ func (a *attempt) commit(ctx context.Context) (*Object, error) {
 		record.Version = a.Old.Version
 	}
 	switch {
-	case meta.GetDeletionTimestamp() != nil && len(meta.GetFinalizers()) == 0:
+	case meta.GetDeletionTimestamp() != nil && len(meta.GetFinalizers()) == 0 && a.Kind.rules.Origin == nil:
 		err = a.remove(ctx)
 	case len(data) > maxStoredBytes && meta.GetDeletionTimestamp() == nil:
 		err = apierror.TooLarge("%s %q would take %d bytes in storage, and the limit is %d",
@@ -150,7 +164,7 @@ func (a *attempt) remove(ctx context.Context) error {
 	if a.DryRun {
 		return nil
 	}
-	if before := a.Kind.rules.BeforeRemoval; before != nil {
+	for _, before := range a.Kind.beforeRemoval {
 		if err := before(ctx, a.Old); err != nil {
 			return err
 		}
@@ -208,9 +222,10 @@ func sameManagers(these, those []*commonv1.ManagedFieldsEntry) bool {
 
 // Amend changes an object on Garret's own behalf, if it still exists. The
 // function edits a copy, and may run more than once. What it does is not
-// validated, so that a stricter rule cannot strand a stored object.
+// validated, so that a stricter rule cannot strand a stored object. Of an
+// object with an [Origin], it changes only the store's copy.
 func (k *Kind) Amend(ctx context.Context, object *Object, edit func(schema.Object)) error {
-	_, err := k.transact(AsServer(ctx), object.key, writeOptions{}, func(a *attempt) (*Object, error) {
+	_, err := k.transact(AsServer(ctx), AddressOf(object.Meta()), writeOptions{}, func(a *attempt) (*Object, error) {
 		if a.Old == nil || a.Old.Meta().GetUid() != object.Meta().GetUid() {
 			return nil, nil
 		}

@@ -21,6 +21,9 @@ type Action struct {
 	Resource, Subresource string
 	Namespace, Name       string
 	Path                  string
+	// InCluster is false for the management API. With it, an empty Cluster means all of them.
+	InCluster bool
+	Cluster   string
 }
 
 // Action returns what a request of the method does.
@@ -30,8 +33,19 @@ func (m *Method) Action(request proto.Message) Action {
 		action.Path = m.Routes[0].Path
 	} else {
 		action.Namespace, action.Name = m.Address(request)
+		action.InCluster, action.Cluster = m.InCluster(), m.Cluster(request)
 	}
 	return action
+}
+
+// Streams reports whether the action may be answered for as long as its client likes.
+func (a Action) Streams() bool {
+	return a.Verb == VerbWatch || a.Connects() || a.Subresource == "log" || a.Subresource == "proxy"
+}
+
+// Connects reports whether the action opens a channel into a pod.
+func (a Action) Connects() bool {
+	return a.Group == "" && a.Resource == "pods" && (a.Subresource == "exec" || a.Subresource == "attach" || a.Subresource == "portforward")
 }
 
 // GroupResource names the action's resource.

@@ -53,3 +53,20 @@ func (m *Method) Address(request proto.Message) (namespace, name string) {
 	}
 	return namespace, name
 }
+
+// InCluster reports whether the method is about a kind that belongs to connected clusters.
+func (m *Method) InCluster() bool { return m.Kind != nil && m.Kind.GetInCluster() }
+
+// Cluster is like [Method.Address], for the cluster.
+func (m *Method) Cluster(request proto.Message) (cluster string) {
+	if !m.InCluster() {
+		return ""
+	}
+	if placed, ok := request.(interface{ GetCluster() string }); ok {
+		cluster = placed.GetCluster()
+	}
+	if object := m.Body(request); object != nil {
+		cluster = cmp.Or(cluster, object.GetMetadata().GetClusterName())
+	}
+	return cluster
+}

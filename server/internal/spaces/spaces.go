@@ -1,10 +1,23 @@
-// Package spaces owns the templates and the constraints of spaces.
+// Package spaces owns spaces, with their templates and constraints.
+//
+// A space is a namespace with a label, and a [record] in an annotation. The
+// record is written before what it describes, and the owner's RoleBinding after.
+// So whoever finds a space half made, after any crash, can finish it, and until
+// then nobody gets in.
 package spaces
 
 import (
+	"context"
 	_ "embed"
+	"log/slog"
+	"sync"
 
+	clusterv1 "github.com/garret-io/garret/gen/garret/cluster/v1"
 	v1 "github.com/garret-io/garret/gen/garret/management/v1"
+	storagev1 "github.com/garret-io/garret/gen/garret/storage/v1"
+	"github.com/garret-io/garret/server/internal/authz"
+	"github.com/garret-io/garret/server/internal/fleet"
+	"github.com/garret-io/garret/server/internal/reconcile"
 	"github.com/garret-io/garret/server/internal/resource"
 	"github.com/garret-io/garret/server/internal/rpc"
 )
@@ -12,13 +25,56 @@ import (
 //go:embed defaults.yaml
 var defaults []byte
 
+// Feature is the package's part of one server.
+type Feature struct {
+	Spaces *resource.Kind
+
+	fleet       *fleet.Feature
+	directory   *authz.Directory
+	logger      *slog.Logger
+	constraints *resource.Kind
+	parsed      sync.Map // from a constraint's name to its *terms
+
+	// ownersChanged is raised for whatever may change an owner, or the terms of their spaces.
+	ownersChanged reconcile.Signal
+}
+
 // Declare adds the package's kinds to an engine.
-func Declare(engine *resource.Engine) {
+func Declare(engine *resource.Engine, clusters *fleet.Feature) *Feature {
+	f := &Feature{fleet: clusters, directory: clusters.Directory, logger: clusters.Logger}
 	engine.AddDefaults(defaults)
-	resource.Declare(engine, resource.Rules[*v1.SpaceConstraint]{
-		Routes: rpc.Gateway(v1.RegisterSpaceConstraintServiceHandlerClient, v1.NewSpaceConstraintServiceClient),
+	f.constraints = resource.Declare(engine, resource.Rules[*v1.SpaceConstraint]{
+		Routes:   rpc.Gateway(v1.RegisterSpaceConstraintServiceHandlerClient, v1.NewSpaceConstraintServiceClient),
+		Validate: validateConstraint, Admit: admitConstraint,
 	})
 	resource.Declare(engine, resource.Rules[*v1.SpaceTemplate]{
 		Routes: rpc.Gateway(v1.RegisterSpaceTemplateServiceHandlerClient, v1.NewSpaceTemplateServiceClient),
 	})
+	f.Spaces = resource.Declare(engine, resource.Rules[*clusterv1.Space]{
+		Routes:  rpc.Gateway(clusterv1.RegisterSpaceServiceHandlerClient, clusterv1.NewSpaceServiceClient),
+		Default: defaultSpace, Validate: validateSpace, Admit: f.admit, Origin: origin{f},
+	})
+	resource.Project(engine, resource.View[*v1.SpaceConstraint, *storagev1.LocalSpaceConstraint]{
+		Routes: rpc.Gateway(storagev1.RegisterLocalSpaceConstraintServiceHandlerClient, storagev1.NewLocalSpaceConstraintServiceClient),
+		Source: f.constraints, Applies: authz.AppliesTo[*v1.SpaceConstraint],
+		Show: func(constraint *v1.SpaceConstraint) *storagev1.LocalSpaceConstraint {
+			return &storagev1.LocalSpaceConstraint{Spec: specOf(constraint)}
+		},
+	})
+
+	for _, kind := range []*resource.Kind{f.directory.Users, f.directory.Teams, f.directory.Accesses, f.constraints} {
+		kind.Observe(func(_, _ *resource.Object) { f.ownersChanged.Raise() })
+	}
+	f.constraints.Observe(func(old, _ *resource.Object) {
+		if old != nil {
+			f.parsed.Delete(old.Meta().GetName())
+		}
+	})
+	clusters.Resident = f
+	return f
+}
+
+// Forget implements [fleet.Resident].
+func (f *Feature) Forget(ctx context.Context, cluster string) error {
+	return f.Spaces.Forget(ctx, cluster)
 }

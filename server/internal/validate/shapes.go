@@ -42,19 +42,20 @@ func checkTemplateMeta(meta *commonv1.ObjectMeta) field.ErrorList {
 }
 
 func checkSelector(selector *commonv1.LabelSelector) field.ErrorList {
-	return metavalidation.ValidateLabelSelector(kubeSelector(selector), metavalidation.LabelSelectorValidationOptions{}, here)
+	return metavalidation.ValidateLabelSelector(KubeSelector(selector), metavalidation.LabelSelectorValidationOptions{}, here)
 }
 
 // Selector compiles a selector. One that is not valid matches nothing.
 func Selector(selector *commonv1.LabelSelector) labels.Selector {
-	compiled, err := metav1.LabelSelectorAsSelector(kubeSelector(selector))
+	compiled, err := metav1.LabelSelectorAsSelector(KubeSelector(selector))
 	if err != nil {
 		return labels.Nothing()
 	}
 	return compiled
 }
 
-func kubeSelector(selector *commonv1.LabelSelector) *metav1.LabelSelector {
+// KubeSelector returns a selector as Kubernetes spells it.
+func KubeSelector(selector *commonv1.LabelSelector) *metav1.LabelSelector {
 	converted := &metav1.LabelSelector{MatchLabels: selector.GetMatchLabels()}
 	for _, requirement := range selector.GetMatchExpressions() {
 		converted.MatchExpressions = append(converted.MatchExpressions, metav1.LabelSelectorRequirement{

@@ -1,4 +1,4 @@
-package identity
+package resource
 
 import (
 	"context"
@@ -9,8 +9,8 @@ import (
 	"github.com/garret-io/garret/storage"
 )
 
-// records is a collection of small values that the API never shows. They are stored as encrypted JSON.
-type records[T any] struct {
+// Records is a collection of small values that the API never shows. They are stored as encrypted JSON.
+type Records[T any] struct {
 	collection *storage.Collection[*record[T]]
 }
 
@@ -20,8 +20,9 @@ type record[T any] struct {
 	value   T
 }
 
-func declareRecords[T any](store *storage.Store, name string) *records[T] {
-	return &records[T]{storage.Declare(store, storage.Layout[*record[T]]{
+// DeclareRecords adds records of a name to a store that has not started.
+func DeclareRecords[T any](store *storage.Store, name string) *Records[T] {
+	return &Records[T]{storage.Declare(store, storage.Layout[*record[T]]{
 		Group: "internal.garret.io", Resource: name, Encrypted: true,
 		Decode: func(stored storage.Record) (*record[T], error) {
 			decoded := &record[T]{key: stored.Key, version: stored.Version}
@@ -31,27 +32,33 @@ func declareRecords[T any](store *storage.Store, name string) *records[T] {
 	})}
 }
 
-// get returns nil for a key without a value.
-func (r *records[T]) get(key string) *T {
+// Get returns nil for a key without a value.
+func (r *Records[T]) Get(key string) *T {
 	if found := r.collection.Get(key); found != nil {
 		return &found.value
 	}
 	return nil
 }
 
-func (r *records[T]) keys() iter.Seq[string] {
-	return func(yield func(string) bool) {
+// All yields every key and its value.
+func (r *Records[T]) All() iter.Seq2[string, *T] {
+	return func(yield func(string, *T) bool) {
 		for found := range r.collection.Snapshot().All(storage.Range{}) {
-			if !yield(found.key) {
+			if !yield(found.key, &found.value) {
 				return
 			}
 		}
 	}
 }
 
-// change replaces a value with what a function makes of it. Nil is no value,
+// Observe is like [Kind.Observe], without the values.
+func (r *Records[T]) Observe(observer func()) {
+	r.collection.Observe(func(storage.Change[*record[T]]) { observer() })
+}
+
+// Change replaces a value with what a function makes of it. Nil is no value,
 // and returning the argument changes nothing. The function may run more than once.
-func (r *records[T]) change(ctx context.Context, key string, next func(current *T) *T) error {
+func (r *Records[T]) Change(ctx context.Context, key string, next func(current *T) *T) error {
 	for {
 		stored := storage.Record{Key: key}
 		var current *T

@@ -1,0 +1,271 @@
+package authz
+
+import (
+	"cmp"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	clusterv1 "github.com/garret-io/garret/gen/garret/cluster/v1"
+	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
+	v1 "github.com/garret-io/garret/gen/garret/management/v1"
+	"github.com/garret-io/garret/server/internal/apierror"
+	"github.com/garret-io/garret/server/internal/resource"
+	"github.com/garret-io/garret/server/internal/schema"
+)
+
+// This file says who gets into a connected cluster, and who sees a space.
+// What they may do there is for the cluster's own RBAC to say.
+
+// Fleet is what the directory needs to know of connected clusters.
+type Fleet struct {
+	Clusters, Accesses *resource.Kind
+	// BoundIn returns the clusters in which a binding that Garret did not write names a subject or one of the groups.
+	BoundIn func(subject string, groups []string) []string
+}
+
+// Follow adds the fleet, before the store starts.
+func (d *Directory) Follow(fleet Fleet) {
+	d.Fleet = fleet
+	d.engine.Index(clusterTerms)
+	follow(d, fleet.Accesses, func(name string, old, next *v1.ClusterAccess) []string {
+		if d.graph.accesses[name] = next; next == nil {
+			delete(d.graph.accesses, name)
+		}
+		touched := d.graph.admitting.move(name, Tenants(old), Tenants(next))
+		if !slices.Equal(clustersOf(old), clustersOf(next)) {
+			touched = append(touched, Tenants(next)...)
+		}
+		return d.holdersOf(touched)
+	})
+	follow(d, fleet.Clusters, func(name string, old, next *v1.Cluster) []string {
+		return d.holdersOf(d.graph.overseenBy.move(name, old.GetStatus().GetOverseers(), next.GetStatus().GetOverseers()))
+	})
+}
+
+// TermsOf returns the working fields of an access, which may be nil.
+func TermsOf(access *v1.ClusterAccess) *commonv1.LocalClusterAccessSpec {
+	return access.GetSpec().GetLocalClusterAccessTemplate().GetSpec()
+}
+
+// Tenants returns the groups that an access, which may be nil, lets into its clusters.
+func Tenants(access *v1.ClusterAccess) []string {
+	return sorted(append(groupsOf(nil, TermsOf(access).GetTeams()), individuals(access)...))
+}
+
+// individuals returns the groups whose users an access lets own spaces in their own names.
+func individuals(access *v1.ClusterAccess) (groups []string) {
+	for _, named := range TermsOf(access).GetUsers() {
+		if group := GroupOf(named); group != "" {
+			groups = append(groups, group)
+		}
+	}
+	return groups
+}
+
+// spread is the spec of a kind whose objects name the clusters that they are for.
+type spread interface{ GetClusters() []string }
+
+// AppliesTo reports whether an object of such a kind, which may be nil, is in force in a cluster.
+func AppliesTo[T schema.Object](object T, cluster string) bool {
+	return schema.Includes(clustersOf(object), cluster)
+}
+
+func clustersOf(object schema.Object) []string {
+	if object == nil || object.GetMetadata().GetDeletionTimestamp() != nil {
+		return nil
+	}
+	if spec, ok := resource.SpecOf(object).(spread); ok {
+		return spec.GetClusters()
+	}
+	return nil
+}
+
+// ClusterTerm finds the objects that name a cluster as one that they are for.
+func ClusterTerm(cluster string) string { return "cluster:" + cluster }
+
+func clusterTerms(object *resource.Object) (terms []string) {
+	for _, cluster := range clustersOf(object.Message) {
+		terms = append(terms, ClusterTerm(cluster))
+	}
+	return terms
+}
+
+// Unspread takes a cluster out of those that an object is for.
+func Unspread(object schema.Object, cluster string) {
+	spec, rest := resource.SpecOf(object).ProtoReflect(), added([]string{cluster}, clustersOf(object))
+	list := spec.Mutable(spec.Descriptor().Fields().ByName("clusters")).List()
+	list.Truncate(0)
+	for _, other := range rest {
+		list.Append(protoreflect.ValueOfString(other))
+	}
+}
+
+// GroupsAmong returns the subjects of a binding that stand for Garret's users and teams.
+func GroupsAmong(subjects []rbacv1.Subject) (groups []string) {
+	for _, subject := range subjects {
+		switch {
+		case subject.Kind != rbacv1.GroupKind:
+		case isUniversal(subject.Name):
+			groups = append(groups, everyUser)
+		case namesSomebody(subject.Name):
+			groups = append(groups, subject.Name)
+		}
+	}
+	return groups
+}
+
+// occupants returns the groups of a space's owner and members. The space may be nil.
+func occupants(space *clusterv1.Space) (groups []string) {
+	if owner := GroupOf(space.GetSpec()); owner != "" {
+		groups = append(groups, owner)
+	}
+	for _, member := range space.GetStatus().GetMembers() {
+		groups = append(groups, GroupOf(member))
+	}
+	return groups
+}
+
+func (g *graph) admit(rights *Rights) {
+	for _, handle := range rights.handles {
+		for _, name := range g.admitting[handle] {
+			rights.clusters = append(rights.clusters, clustersOf(g.accesses[name])...)
+		}
+		rights.overseen = append(rights.overseen, g.overseenBy[handle]...)
+	}
+	rights.clusters, rights.overseen = sorted(rights.clusters), sorted(rights.overseen)
+	if slices.Contains(rights.clusters, schema.All) {
+		rights.clusters = []string{schema.All}
+	}
+	if rights.Administrator {
+		rights.overseen = rights.clusters
+	}
+}
+
+// Admitted reports whether a ClusterAccess lets someone into a cluster. The empty name asks about all clusters.
+func (r *Rights) Admitted(cluster string) bool {
+	return r.Active() && schema.Includes(r.clusters, cluster)
+}
+
+// ClusterGroups returns the groups that a cluster is told of: those that Garret derives.
+func (r *Rights) ClusterGroups() []string { return slices.Concat(r.handles, authenticated) }
+
+// AccessesOf returns the accesses that let someone into a cluster, the highest priority first.
+func (d *Directory) AccessesOf(rights *Rights, cluster string) (found []*v1.ClusterAccess) {
+	for object := range d.Accesses.Find(rights.handles...) {
+		if access := resource.As[*v1.ClusterAccess](object); AppliesTo(access, cluster) && rights.holdsAny(Tenants(access)) {
+			found = append(found, access)
+		}
+	}
+	slices.SortStableFunc(found, func(a, b *v1.ClusterAccess) int {
+		return cmp.Compare(TermsOf(b).GetPriority(), TermsOf(a).GetPriority())
+	})
+	return found
+}
+
+// AccessAsOwner returns the access whose terms hold for someone's spaces in a cluster, or nil if they may own none.
+func (d *Directory) AccessAsOwner(owner *Rights, cluster string) *v1.ClusterAccess {
+	for _, access := range d.AccessesOf(owner, cluster) {
+		if owner.User != nil && owner.holdsAny(individuals(access)) || owner.Team != nil && owner.holdsAny(groupsOf(nil, TermsOf(access).GetTeams())) {
+			return access
+		}
+	}
+	return nil
+}
+
+// Owners returns those as whom someone may own spaces in a cluster: themselves first, then their teams.
+func (d *Directory) Owners(rights *Rights, cluster string) (owners []*Rights) {
+	if rights.User != nil {
+		owners = append(owners, rights)
+	}
+	for _, team := range rights.Teams {
+		owners = append(owners, d.Team(team))
+	}
+	return slices.DeleteFunc(owners, func(owner *Rights) bool { return owner == nil || d.AccessAsOwner(owner, cluster) == nil })
+}
+
+// Holder returns the rights of the user or the team of a derived group, or nil.
+func (d *Directory) Holder(group string) *Rights {
+	user, team := Named(group)
+	if team != "" {
+		return d.Team(team)
+	}
+	return d.User(user)
+}
+
+// describesCluster matches what everybody may read of a cluster that they are let into.
+func describesCluster(action schema.Action) bool {
+	return action.Verb == schema.VerbGet && action.Group == ManagementGroup && action.Resource == "clusters" &&
+		(action.Subresource == "" || action.Subresource == "members" || action.Subresource == "memberaccess")
+}
+
+func (d *Directory) decideInCluster(rights *Rights, action schema.Action, object *resource.Object) Grant {
+	stored := d.kindOf(action) != nil
+	switch {
+	case action.Cluster == "" && d.isFiltered(action):
+		return Grant{source: byFilter}
+	case !rights.Admitted(action.Cluster):
+		return Grant{}
+	case stored && schema.Includes(rights.overseen, action.Cluster):
+		return Grant{source: byOversight}
+	case !stored, action.Verb == schema.VerbCreate:
+		return Grant{source: byAdmission}
+	case d.isFiltered(action), action.Verb == schema.VerbDeleteCollection && object == nil:
+		return Grant{source: byFilter}
+	}
+	space := resource.As[*clusterv1.Space](object)
+	for _, group := range occupants(space) {
+		switch {
+		case !slices.Contains(rights.handles, group):
+		case group == GroupOf(space.GetSpec()):
+			return Grant{source: byOwner, group: group}
+		default:
+			return Grant{source: byMembership, group: group}
+		}
+	}
+	return Grant{}
+}
+
+// enter tells those who may know that the cluster of an action is missing.
+func (c *Caller) enter(action schema.Action) error {
+	switch {
+	case !action.InCluster, action.Cluster == "" && c.Directory.isFiltered(action):
+	case action.Cluster == "":
+		return apierror.BadRequest("%s belong to a cluster; name it in the request", action.GroupResource())
+	case c.Directory.Clusters.Lookup("", action.Cluster) == nil && c.Admitted(action.Cluster):
+		return apierrors.NewNotFound(c.Directory.Clusters.GroupResource(), action.Cluster)
+	}
+	return nil
+}
+
+func (d *Directory) binding(cluster string) schema.Action {
+	if cluster == schema.All {
+		cluster = ""
+	}
+	return ActionOn(verbBind, d.Clusters, &commonv1.ObjectMeta{Name: cluster})
+}
+
+// Govern judges a write to something that is in force in clusters, given the
+// part that Garret carries out there. It does that with its own rights, so the
+// write takes the right to grant anything in each cluster that it affects.
+// Any of them may be nil, and so may the caller, which is Garret itself.
+func (c *Caller) Govern(old, next schema.Object, oldPart, nextPart proto.Message) error {
+	if c == nil {
+		return nil
+	}
+	before, after := clustersOf(old), clustersOf(next)
+	affected := slices.Concat(before, after)
+	if proto.Equal(oldPart, nextPart) {
+		affected = slices.Concat(added(before, after), added(after, before))
+	}
+	for _, cluster := range sorted(affected) {
+		action := c.Directory.binding(cluster)
+		if err := c.Require(action, c.Directory.Target(action)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

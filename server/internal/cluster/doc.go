@@ -1,0 +1,8 @@
+// Package cluster is Garret's client for one connected cluster. It knows
+// Kubernetes, and nothing of Garret's kinds.
+//
+// A [Link] is credentials and the transports that use them. A [Connection] keeps
+// asking the cluster whether it is there. While it is, there is a [Session],
+// whose caches of namespaces and RBAC answer questions without a request. A
+// session ends with the cluster's silence, so no cache outlives an outage.
+package cluster

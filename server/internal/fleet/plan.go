@@ -1,0 +1,117 @@
+package fleet
+
+import (
+	_ "embed"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
+
+	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
+	v1 "github.com/garret-io/garret/gen/garret/management/v1"
+	"github.com/garret-io/garret/server/internal/authz"
+	"github.com/garret-io/garret/server/internal/cluster"
+	"github.com/garret-io/garret/server/internal/kubejson"
+	"github.com/garret-io/garret/server/internal/resource"
+	"github.com/garret-io/garret/server/internal/validate"
+)
+
+// defaultRole is held by everybody who has access to a cluster.
+const defaultRole = "loft-cluster-default"
+
+var (
+	admissionPolicies = admissionv1.SchemeGroupVersion.WithResource("validatingadmissionpolicies")
+	admissionBindings = admissionv1.SchemeGroupVersion.WithResource("validatingadmissionpolicybindings")
+
+	// plannedResources are in the order of removal: what grants goes before what restrains.
+	plannedResources = []kubeschema.GroupVersionResource{
+		cluster.ClusterRoleBindings.GroupVersionResource, cluster.ClusterRoles.GroupVersionResource, admissionBindings, admissionPolicies,
+	}
+)
+
+// plan is all that should be in a cluster outside its namespaces.
+type plan struct {
+	roles, bindings []cluster.Managed
+	subjects        map[string][]string // of each binding
+}
+
+func (p *plan) objects() []cluster.Managed { return slices.Concat(policies(), p.roles, p.bindings) }
+
+func (f *Feature) plan(name string) *plan {
+	p := &plan{subjects: map[string][]string{}}
+	for object := range f.Directory.Roles.All() {
+		if template := resource.As[*v1.ClusterRoleTemplate](object); isRoleIn(template, name) {
+			p.roles = append(p.roles, clusterRole(template))
+		}
+	}
+	for object := range f.accesses.All() {
+		access := resource.As[*v1.ClusterAccess](object)
+		groups := authz.Tenants(access)
+		if !authz.AppliesTo(access, name) || len(groups) == 0 {
+			continue
+		}
+		for _, role := range slices.Concat([]*commonv1.ClusterRoleRef{{Name: defaultRole}}, authz.TermsOf(access).GetClusterRoles()) {
+			binding := "garret:" + object.Meta().GetName() + ":" + role.GetName()
+			if p.subjects[binding] == nil {
+				p.subjects[binding] = groups
+				p.bindings = append(p.bindings, cluster.ClusterRoleBindings.Manage(&rbacv1.RoleBinding{
+					ObjectMeta: metav1.ObjectMeta{Name: binding}, RoleRef: cluster.RoleRef(role.GetName()), Subjects: cluster.Groups(groups...),
+				}))
+			}
+		}
+	}
+	return p
+}
+
+func isRoleIn(template *v1.ClusterRoleTemplate, name string) bool {
+	return !template.GetSpec().GetManagement() && authz.AppliesTo(template, name)
+}
+
+func clusterRole(template *v1.ClusterRoleTemplate) cluster.Managed {
+	defined := definitionOf(template)
+	role := &rbacv1.ClusterRole{Rules: []rbacv1.PolicyRule{}, ObjectMeta: metav1.ObjectMeta{
+		Name: template.GetMetadata().GetName(), Labels: labels.Merge(nil, defined.GetMetadata().GetLabels()), Annotations: defined.GetMetadata().GetAnnotations(),
+	}}
+	for _, rule := range defined.GetRules() {
+		role.Rules = append(role.Rules, rbacv1.PolicyRule{
+			Verbs: rule.GetVerbs(), APIGroups: rule.GetApiGroups(), Resources: rule.GetResources(),
+			ResourceNames: rule.GetResourceNames(), NonResourceURLs: rule.GetNonResourceUrls(),
+		})
+	}
+	if aggregation := defined.GetAggregationRule(); aggregation != nil {
+		role.Rules, role.AggregationRule = nil, &rbacv1.AggregationRule{} // the cluster fills in the rules
+		for _, selector := range aggregation.GetClusterRoleSelectors() {
+			role.AggregationRule.ClusterRoleSelectors = append(role.AggregationRule.ClusterRoleSelectors, *validate.KubeSelector(selector))
+		}
+	}
+	return cluster.ClusterRoles.Manage(role)
+}
+
+//go:embed policies.yaml
+var policyManifests []byte
+
+var policies = sync.OnceValue(func() (all []cluster.Managed) {
+	documents, err := kubejson.YAMLDocuments(policyManifests)
+	for _, document := range documents {
+		content := &unstructured.Unstructured{}
+		if err = content.UnmarshalJSON(document); err != nil {
+			break
+		}
+		resource := admissionPolicies
+		if strings.HasSuffix(content.GetKind(), "Binding") {
+			resource = admissionBindings
+		}
+		all = append(all, cluster.Manage(resource, content))
+	}
+	if err != nil {
+		panic(fmt.Sprint("policies.yaml is malformed: ", err))
+	}
+	return all
+})

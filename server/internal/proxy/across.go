@@ -1,0 +1,105 @@
+package proxy
+
+import (
+	"context"
+	"math"
+	"net/http"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/garret-io/garret/server/internal/authz"
+	"github.com/garret-io/garret/server/internal/cluster"
+	"github.com/garret-io/garret/server/internal/fleet"
+	"github.com/garret-io/garret/server/internal/reconcile"
+	"github.com/garret-io/garret/server/internal/schema"
+	"github.com/garret-io/garret/server/internal/sieve"
+)
+
+// This file serves a tenant's lists and watches across namespaces.
+
+// spansNamespaces reports whether an action reads namespaces, or a resource in all of them.
+func (e *exchange) spansNamespaces(ctx context.Context, action schema.Action) (bool, error) {
+	switch {
+	case action.Verb != schema.VerbList && action.Verb != schema.VerbWatch, action.Namespace != "", action.Subresource != "":
+		return false, nil
+	case cluster.IsNamespaces(action):
+		return true, nil
+	}
+	served, err := e.describe(ctx, action)
+	return served != nil && served.Namespaced, err
+}
+
+func (e *exchange) describe(ctx context.Context, action schema.Action) (served *metav1.APIResource, err error) {
+	if action.Version == "" || action.Version == schema.All { // a question need not say
+		served, err = e.session.DescribePreferred(ctx, action.GroupResource())
+	} else {
+		served, err = e.session.Describe(ctx, action.GroupResource().WithVersion(action.Version))
+	}
+	return served, e.session.Explain(err)
+}
+
+// checkScope keeps a key that is scoped to cluster-wide resources from reading all namespaces.
+func (e *exchange) checkScope(ctx context.Context, action schema.Action) error {
+	if !e.caller.Scoped() || cluster.IsNamespaces(action) {
+		return nil
+	}
+	if spans, err := e.spansNamespaces(ctx, action); !spans {
+		return err
+	}
+	action.Namespace = schema.All
+	return e.caller.Require(action, nil)
+}
+
+// sift serves the request if the cluster would refuse it for reaching beyond the caller's namespaces.
+func (e *exchange) sift(ctx context.Context) (sifted bool, err error) {
+	action := e.action
+	if !e.collection || e.r.Method != http.MethodGet || action.Namespace != "" || e.session.Allows(e.who, action) {
+		return false, nil
+	}
+	if spans, err := e.spansNamespaces(ctx, action); !spans {
+		return false, err
+	}
+	var changed reconcile.Signal
+	var seen atomic.Pointer[authz.Caller]
+	seen.Store(e.caller)
+	e.holdWhile(func(caller *authz.Caller) bool {
+		if seen.Swap(caller) != caller {
+			changed.Raise()
+		}
+		if e.session.Allows(fleet.IdentityOf(caller.Rights), action) {
+			e.lease.End(apierrors.NewResourceExpired("you may now read the whole cluster; list again"))
+		}
+		return true
+	})
+	if action.Verb == schema.VerbWatch {
+		go e.session.Changed.Follow(ctx, changed.Raise)
+		e.lease.Accepted(http.StatusOK)
+	}
+	return true, e.ownAnswer(e.Sieve.Serve(e.w, e.r, sieve.Request{
+		Upstream: e.session.Transport, Server: e.session.Server,
+		Resource: action.GroupResource().WithVersion(action.Version), Watch: action.Verb == schema.VerbWatch,
+		Viewer: e.viewer(), SteadySince: math.MaxUint64, // a change of teams leaves no mark in the cluster's versions
+		Sight: func() (sets.Set[string], <-chan struct{}) {
+			next := changed.Next()
+			return e.sight(fleet.IdentityOf(seen.Load().Rights)), next
+		},
+	}))
+}
+
+func (e *exchange) sight(who cluster.Identity) sets.Set[string] {
+	if cluster.IsNamespaces(e.action) {
+		return e.session.NamespacesOf(who)
+	}
+	all := e.action
+	all.Name = ""
+	return e.session.NamespacesAllowing(who, all)
+}
+
+func (e *exchange) viewer() string {
+	return strings.Join(slices.Concat([]string{e.action.Cluster, e.caller.Meta().GetUid()}, e.r.Header.Values("Impersonate-Group")), "\n")
+}

@@ -1,0 +1,149 @@
+package proxy
+
+import (
+	"errors"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"k8s.io/client-go/transport"
+
+	"github.com/garret-io/garret/server/internal/apierror"
+	"github.com/garret-io/garret/server/internal/authz"
+	"github.com/garret-io/garret/server/internal/cluster"
+	"github.com/garret-io/garret/server/internal/fleet"
+)
+
+// forwardAsCaller ends the request if it outlives what allowed it. The cluster would not.
+func (e *exchange) forwardAsCaller() error {
+	var byRBAC atomic.Bool
+	byRBAC.Store((e.action.Streams() || e.upgrades()) && e.session.Allows(e.who, e.action))
+	e.holdWhile(func(caller *authz.Caller) bool {
+		who := fleet.IdentityOf(caller.Rights)
+		if e.session.Allows(who, e.action) {
+			byRBAC.Store(true)
+			return true
+		}
+		// Another of the cluster's authorizers has allowed it, for all that Garret knows because of any group.
+		return !byRBAC.Load() && !slices.ContainsFunc(e.who.Groups, func(group string) bool { return !slices.Contains(who.Groups, group) })
+	})
+	return e.forward()
+}
+
+func (e *exchange) holdWhile(allowed func(*authz.Caller) bool) {
+	e.lease.HoldWhile(func(caller *authz.Caller) error {
+		if !caller.Admitted(e.action.Cluster) || caller.Subject() != e.who.User || !allowed(caller) {
+			return authz.Forbidden(e.action, "%s can no longer %s", caller.Rights, authz.DescribeAction(e.action))
+		}
+		return nil
+	})
+}
+
+func (e *exchange) upgrades() bool { return e.r.Header.Get("Upgrade") != "" }
+
+// impersonating adds the identity last, when no header of the client's can remove it any more.
+func (e *exchange) impersonating(next http.RoundTripper) http.RoundTripper {
+	config := transport.ImpersonationConfig{UserName: e.who.User, Groups: e.who.Groups, Extra: map[string][]string{"loft:cluster": {e.action.Cluster}}}
+	if e.foreign != nil {
+		config.UserName, config.Groups = e.foreign.GetUsername(), e.foreign.GetGroups()
+	}
+	if e.foreign != nil || e.caller.Real != e.caller.Rights {
+		config.Extra["garret.io/impersonator"] = []string{e.caller.Real.Subject()}
+	}
+	return transport.NewImpersonatingRoundTripper(config, next)
+}
+
+var errNoNamespace = errors.New("the namespace does not exist")
+
+func (e *exchange) forward() (outcome error) {
+	next := e.session.Transport
+	if e.upgrades() {
+		next = e.session.Upgrades
+	}
+	reverse := httputil.ReverseProxy{
+		Rewrite: e.rewrite, Transport: e.impersonating(next), BufferPool: &buffers, ErrorLog: e.log,
+		ModifyResponse: func(response *http.Response) (err error) {
+			outcome, err = e.receive(response)
+			return err
+		},
+		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, err error) { outcome = err },
+	}
+	reverse.ServeHTTP(e.w, e.r)
+	switch {
+	case errors.Is(outcome, errNoNamespace):
+		return e.answerForMissingNamespace(e.r.Context())
+	case e.answered && !apierror.IsBug(outcome):
+		return outcome
+	}
+	return e.session.Explain(outcome)
+}
+
+func (e *exchange) rewrite(request *httputil.ProxyRequest) {
+	request.Out.URL = &url.URL{Path: e.url.Path, RawPath: e.url.RawPath, RawQuery: request.Out.URL.RawQuery}
+	request.SetURL(e.session.Server)
+	request.SetXForwarded()
+	request.Out.Trailer = nil
+	header := request.Out.Header
+	for name := range header {
+		if isCredential(name) {
+			delete(header, name)
+		}
+	}
+	// A browser's WebSocket has no other place for a token.
+	const protocols = "Sec-Websocket-Protocol"
+	if offered := header.Values(protocols); len(offered) > 0 {
+		header.Set(protocols, strings.Join(slices.DeleteFunc(strings.Split(strings.Join(offered, ","), ","), func(protocol string) bool {
+			return strings.Contains(protocol, "bearer.authorization.k8s.io")
+		}), ","))
+	}
+}
+
+// isCredential matches the headers by which an API server, or its audit log, could take a caller for someone.
+func isCredential(name string) bool {
+	name = strings.ReplaceAll(strings.ToLower(name), "_", "-")
+	return name == "authorization" || name == "cookie" || name == "audit-id" || name == "x-real-ip" ||
+		strings.HasPrefix(name, "impersonate-") || strings.HasPrefix(name, "x-remote-")
+}
+
+// receive returns what the audit trail records of an answer, or why it is not passed on.
+func (e *exchange) receive(response *http.Response) (outcome, instead error) {
+	code := response.StatusCode
+	switch {
+	case code == http.StatusUnauthorized && e.action.Subresource != "proxy":
+		return nil, cluster.Fail("", "it does not accept Garret's credentials").Of(e.action.Cluster)
+	case code == http.StatusForbidden && e.readsMissingNamespace():
+		return nil, errNoNamespace
+	}
+	// A pod can answer through the cluster, and a browser would take its page for Garret's.
+	header := response.Header
+	header.Del("Set-Cookie")
+	header.Set("Content-Security-Policy", "sandbox")
+	header.Set("X-Content-Type-Options", "nosniff")
+	if location := header.Get("Location"); strings.HasPrefix(location, "/") {
+		header.Set("Location", Prefix+e.action.Cluster+strings.TrimPrefix(location, strings.TrimSuffix(e.session.Server.Path, "/")))
+	}
+	if e.answered = true; code >= http.StatusBadRequest { // its words may quote a secret
+		return apierror.New(int32(code), "", "the cluster answered %d %s", code, http.StatusText(code)), nil
+	}
+	e.lease.Accepted(code)
+	return nil, nil
+}
+
+const bufferSize = 32 << 10
+
+var buffers bufferPool
+
+type bufferPool struct{ pool sync.Pool }
+
+func (p *bufferPool) Put(buffer []byte) { p.pool.Put((*[bufferSize]byte)(buffer)) }
+
+func (p *bufferPool) Get() []byte {
+	if buffer, ok := p.pool.Get().(*[bufferSize]byte); ok {
+		return buffer[:]
+	}
+	return make([]byte, bufferSize)
+}

@@ -1,0 +1,101 @@
+// Package proxy is the door into connected clusters.
+//
+// It passes a request on with Garret's credentials and the caller's identity,
+// so the cluster's own RBAC and admission decide. It answers by itself only for
+// Garret's API groups, and where RBAC alone would leave a tenant's tools stuck:
+// lists across namespaces, making a namespace, and the questions about both.
+package proxy
+
+import (
+	"context"
+	"log"
+	"log/slog"
+	"net/http"
+	"strings"
+
+	"github.com/garret-io/garret/server/internal/authz"
+	"github.com/garret-io/garret/server/internal/cluster"
+	"github.com/garret-io/garret/server/internal/fleet"
+	"github.com/garret-io/garret/server/internal/gateway"
+	"github.com/garret-io/garret/server/internal/graft"
+	"github.com/garret-io/garret/server/internal/guard"
+	"github.com/garret-io/garret/server/internal/schema"
+	"github.com/garret-io/garret/server/internal/sieve"
+	"github.com/garret-io/garret/server/internal/spaces"
+)
+
+// Prefix is followed by a cluster's name, and then by a path of its API.
+const Prefix = "/kubernetes/cluster/"
+
+// Config is what the door leads to.
+type Config struct {
+	Gateway *gateway.Gateway
+	Guard   *guard.Guard
+	Fleet   *fleet.Feature
+	Spaces  *spaces.Feature
+	Sieve   *sieve.Sieve
+	Logger  *slog.Logger
+}
+
+type proxy struct {
+	Config
+
+	grafter *graft.Grafter
+	log     *log.Logger
+}
+
+// New returns the door, which leaves all other paths to the gateway.
+func New(config Config) http.Handler {
+	return &proxy{
+		Config: config, grafter: graft.New(config.Gateway.ClusterDocuments),
+		log: slog.NewLogLogger(config.Logger.Handler(), slog.LevelDebug), // these are clients that have left
+	}
+}
+
+func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if !strings.HasPrefix(r.URL.Path, Prefix) {
+		p.Gateway.ServeHTTP(w, r)
+		return
+	}
+	e := &exchange{proxy: p, w: w, r: r}
+	err := p.Guard.Screen(r.Context(), false)
+	if err == nil {
+		e.target, err = parseTarget(r)
+	}
+	if err == nil && !p.Gateway.ServeCluster(w, r, e.action.Cluster, e.url.Path) {
+		e.foreign = e.foreigner()
+		err = p.Guard.Proxy(r.Context(), e.action, e.foreign, e.serve)
+	}
+	if err != nil && !e.answered {
+		p.Gateway.Fail(w, r, err)
+	}
+}
+
+func (e *exchange) serve(ctx context.Context, lease *guard.Lease) (err error) {
+	e.r, e.lease, e.caller = e.r.WithContext(ctx), lease, lease.Caller()
+	if e.session, err = e.Fleet.Enter(ctx, e.action.Cluster, e.caller.Rights); err != nil {
+		return err
+	}
+	defer context.AfterFunc(e.session.Context(), func() { lease.End(context.Cause(e.session.Context())) })()
+	e.who = fleet.IdentityOf(e.caller.Rights)
+	if err := e.checkScope(ctx, e.action); err != nil {
+		return err
+	}
+	switch {
+	case e.foreign != nil:
+		return e.forwardAsForeigner()
+	case e.action.Resource == "" && graft.Handles(e.url.Path):
+		return e.ownAnswer(e.grafter.Serve(e.w, e.r, e.url.Path, e.impersonating(e.session.Transport), e.session.Server))
+	case isAccessReview(e.action):
+		return e.review(ctx)
+	case cluster.IsNamespaces(e.action) && spaces.WritesSpace(e.action) && e.concernsSpace():
+		return e.writeSpace(ctx)
+	case e.action.Connects() && !e.session.Allows(e.who, e.action) && e.session.Allows(e.who, withVerb(e.action, schema.VerbGet)):
+		// Before 1.35, Kubernetes takes a WebSocket for a read.
+		return authz.Forbidden(e.action, "%s cannot %s: no role in the cluster allows it", e.caller.Rights, authz.DescribeAction(e.action))
+	}
+	if sifted, err := e.sift(ctx); sifted || err != nil {
+		return err
+	}
+	return e.forwardAsCaller()
+}

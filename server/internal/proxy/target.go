@@ -1,0 +1,71 @@
+package proxy
+
+import (
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apiserver/pkg/endpoints/request"
+
+	"github.com/garret-io/garret/server/internal/apierror"
+	"github.com/garret-io/garret/server/internal/schema"
+)
+
+// target is where a request goes, and what it does there.
+type target struct {
+	url    *url.URL // below the cluster's root
+	action schema.Action
+	// collection is false if the path has a name. The action may have one from a selector.
+	collection bool
+}
+
+// requests are read by Kubernetes' own code, so that the guards judge what the cluster will do.
+var requests = request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
+
+var errCrookedPath = apierror.BadRequest(`the path must name a cluster, and have no empty, "." or ".." segment and no escaped "/" or "%%"`)
+
+func parseTarget(r *http.Request) (target, error) {
+	rest, plain := strings.CutPrefix(r.URL.EscapedPath(), Prefix)
+	name, escaped, _ := strings.Cut(rest, "/")
+	path, err := url.PathUnescape(escaped)
+	if !plain || err != nil || len(validation.IsDNS1123Subdomain(name)) > 0 {
+		return target{}, errCrookedPath
+	}
+	below := &url.URL{Path: "/" + path, RawPath: "/" + escaped, RawQuery: r.URL.RawQuery}
+	info, err := requests.NewRequestInfo(&http.Request{Method: r.Method, URL: below})
+	if err != nil {
+		return target{}, apierror.BadRequest("the path names no resource")
+	}
+	if !isStraight(escaped, info) {
+		return target{}, errCrookedPath
+	}
+	action := schema.Action{
+		Verb: info.Verb, Group: info.APIGroup, Version: info.APIVersion, Resource: info.Resource, Subresource: info.Subresource,
+		Namespace: info.Namespace, Name: info.Name, InCluster: true, Cluster: name,
+	}
+	if !info.IsResourceRequest {
+		action.Path = below.Path
+	} else if action.Connects() {
+		action.Verb = schema.VerbCreate // whichever method carries it
+	}
+	return target{below, action, len(info.Parts) == 1}, nil
+}
+
+// isStraight reports whether nothing between here and the API server could read a path in another way.
+func isStraight(escaped string, info *request.RequestInfo) bool {
+	own := true // what follows the subresource "proxy" belongs to an application
+	for segment := range strings.SplitSeq(strings.TrimSuffix(escaped, "/"), "/") {
+		decoded, _ := url.PathUnescape(segment) // the whole has been
+		if slices.ContainsFunc(strings.FieldsFunc(decoded, isSeparator), func(part string) bool { return part == "." || part == ".." }) ||
+			own && (decoded == "" && escaped != "" || strings.ContainsAny(decoded, `/\%`)) {
+			return false
+		}
+		own = own && (info.Subresource != "proxy" || decoded != "proxy")
+	}
+	return true
+}
+
+func isSeparator(char rune) bool { return char == '/' || char == '\\' || char == ';' }

@@ -1,0 +1,165 @@
+package resource
+
+import (
+	"context"
+
+	"google.golang.org/grpc"
+	"google.golang.org/protobuf/proto"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/watch"
+
+	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
+	"github.com/garret-io/garret/server/internal/rpc"
+	"github.com/garret-io/garret/server/internal/schema"
+)
+
+// View shows the objects of a stored kind as one cluster sees them, read-only,
+// to those who may get them. It stores nothing.
+type View[Source, T schema.Object] struct {
+	Routes rpc.Routes
+	Source *Kind
+	// Applies says whether a cluster sees an object. It must depend on nothing else.
+	Applies func(object Source, cluster string) bool
+	// Show need not fill in the metadata.
+	Show func(Source) T
+}
+
+// Project adds a view to an engine.
+func Project[Source, T schema.Object](engine *Engine, declared View[Source, T]) {
+	var blank T
+	message := blank.ProtoReflect().Descriptor()
+	v := &view{
+		kind:    &Kind{Kind: schema.KindOf(message), blank: blank},
+		source:  declared.Source,
+		applies: func(object *Object, cluster string) bool { return declared.Applies(As[Source](object), cluster) },
+		show:    func(object *Object) schema.Object { return declared.Show(As[Source](object)) },
+	}
+	service := rpc.NewService(message.ParentFile(), declared.Routes)
+	for _, method := range service.Methods {
+		switch method.Verb {
+		case schema.VerbGet:
+			service.Bind(method, rpc.Typed(v.get))
+		case schema.VerbList:
+			service.Bind(method, rpc.Typed(v.list))
+		case schema.VerbWatch:
+			service.BindStream(method, v.watch)
+		}
+	}
+	engine.views = append(engine.views, service)
+}
+
+type view struct {
+	kind, source *Kind
+	applies      func(*Object, string) bool
+	show         func(*Object) schema.Object
+}
+
+// lens is a caller's access to a view's source, narrowed to what one cluster sees.
+type lens struct {
+	Access
+
+	view    *view
+	cluster string
+}
+
+func (v *view) look(ctx context.Context, cluster string) (lens, error) {
+	access, err := AccessOf(ctx)
+	if err == nil {
+		err = v.kind.requireCluster(cluster)
+	}
+	return lens{access, v, cluster}, err
+}
+
+func (v *view) get(ctx context.Context, request *commonv1.GetRequest) (*Object, error) {
+	through, err := v.look(ctx, request.GetCluster())
+	if err != nil {
+		return nil, err
+	}
+	object := v.source.Lookup("", request.GetName())
+	if object == nil || through.Sight(v.source).Clearance(object) == Hidden {
+		return nil, apierrors.NewNotFound(v.kind.GroupResource(), request.GetName())
+	}
+	return through.project(object), nil
+}
+
+func (v *view) list(ctx context.Context, request *commonv1.ListRequest) (*List, error) {
+	through, err := v.look(ctx, request.GetCluster())
+	if err != nil {
+		return nil, err
+	}
+	page, err := v.source.list(WithAccess(ctx, through), request)
+	if err != nil {
+		return nil, err
+	}
+	page.Kind = v.kind.Kind
+	for i, item := range page.Items {
+		page.Items[i] = through.project(item)
+	}
+	return page, nil
+}
+
+func (v *view) watch(request proto.Message, stream grpc.ServerStream) error {
+	asked, _ := request.(*commonv1.WatchRequest)
+	through, err := v.look(stream.Context(), asked.GetCluster())
+	if err != nil {
+		return err
+	}
+	return v.source.watch(asked, projectedStream{stream, through})
+}
+
+func (l lens) project(source *Object) *Object {
+	shown, meta := l.view.show(source.For(Public)), source.Meta()
+	proto.Merge(metaOf(shown), &commonv1.ObjectMeta{
+		Name: meta.GetName(), ClusterName: l.cluster, Uid: meta.GetUid(), ResourceVersion: meta.GetResourceVersion(),
+		Generation: meta.GetGeneration(), CreationTimestamp: meta.GetCreationTimestamp(), Labels: meta.GetLabels(),
+	})
+	return &Object{Kind: l.view.kind, Message: shown, Version: source.Version}
+}
+
+func (l lens) Sight(kind *Kind) Sight { return narrowedSight{l.Access.Sight(kind), l} }
+
+type narrowedSight struct {
+	Sight
+
+	lens lens
+}
+
+func (s narrowedSight) Clearance(object *Object) Clearance {
+	if !s.lens.view.applies(object, s.lens.cluster) {
+		return Hidden
+	}
+	return s.Sight.Clearance(object)
+}
+
+func (s narrowedSight) Reach() (whole bool, terms []string) {
+	_, terms = s.Sight.Reach()
+	return false, terms
+}
+
+func (s narrowedSight) Next() Sight {
+	if next := s.Sight.Next(); next != nil {
+		return narrowedSight{next, s.lens}
+	}
+	return nil
+}
+
+type projectedStream struct {
+	grpc.ServerStream
+
+	lens lens
+}
+
+func (s projectedStream) Context() context.Context {
+	return WithAccess(s.ServerStream.Context(), s.lens)
+}
+
+func (s projectedStream) SendMsg(message any) error {
+	event, _ := message.(*Event)
+	if source := event.Object; event.Type == watch.Bookmark {
+		event.Object = &Object{Kind: s.lens.view.kind, Message: s.lens.view.kind.fresh(), Version: source.Version}
+		proto.Merge(metaOf(event.Object.Message), source.Meta())
+	} else {
+		event.Object = s.lens.project(source)
+	}
+	return s.ServerStream.SendMsg(event)
+}

@@ -1,0 +1,110 @@
+package spaces
+
+import (
+	"cmp"
+	"slices"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+
+	clusterv1 "github.com/garret-io/garret/gen/garret/cluster/v1"
+	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
+	"github.com/garret-io/garret/server/internal/authz"
+	"github.com/garret-io/garret/server/internal/cluster"
+	"github.com/garret-io/garret/server/internal/fleet"
+	"github.com/garret-io/garret/server/internal/resource"
+)
+
+// site is the feature at work in one cluster.
+type site struct {
+	*Feature
+
+	session *cluster.Session
+	keeper  *cluster.Keeper // nil except on the leader's rounds
+}
+
+// derive returns the Space that a namespace and its RoleBindings make.
+func (s site) derive(namespace *corev1.Namespace, bindings []*rbacv1.RoleBinding) *clusterv1.Space {
+	r := recordOf(namespace)
+	space := &clusterv1.Space{
+		Metadata: &commonv1.ObjectMeta{
+			Name: namespace.Name, GenerateName: namespace.GenerateName, ClusterName: s.session.Name, Uid: string(namespace.UID),
+			CreationTimestamp: timestamppb.New(namespace.CreationTimestamp.Time),
+			Labels:            Shown(namespace.Labels), Annotations: Shown(namespace.Annotations),
+		},
+		Spec: &clusterv1.SpaceSpec{},
+		Status: &clusterv1.SpaceStatus{
+			Phase: string(namespace.Status.Phase), SleepModeConfig: &clusterv1.SleepModeConfig{},
+			SpaceConstraint: fleet.Entity(r.Constraint), SpaceConstraintStatus: r.status(), Members: s.members(namespace.Name, bindings),
+		},
+	}
+	if namespace.DeletionTimestamp != nil {
+		space.Metadata.DeletionTimestamp = timestamppb.New(namespace.DeletionTimestamp.Time)
+	}
+	for _, finalizer := range namespace.Spec.Finalizers {
+		space.Spec.Finalizers = append(space.Spec.Finalizers, string(finalizer))
+	}
+	switch owner := s.ownerOf(r); {
+	case owner == nil:
+		space.Status.Ownerless = true
+	case owner.User != nil:
+		space.Spec.User, space.Status.Owner = owner.Meta().GetName(), &commonv1.UserOrTeamInfo{User: owner.Info()}
+	default:
+		space.Spec.Team, space.Status.Owner = owner.Meta().GetName(), &commonv1.UserOrTeamInfo{Team: owner.Info()}
+	}
+	return space
+}
+
+func (r record) status() *clusterv1.SpaceConstraintStatus {
+	status := &clusterv1.SpaceConstraintStatus{SpaceConstraint: r.Constraint, ObservedGeneration: r.Generation, AppliedClusterRole: r.Role}
+	status.User, status.Team = authz.Named(r.Owner)
+	switch {
+	case r.Refusal != "":
+		status.Phase, status.Reason, status.Message = "Error", "NotApplied", r.Refusal
+	case r.Done:
+		status.Phase = "Synced"
+	}
+	if len(r.Labels)+len(r.Annotations) > 0 {
+		status.AppliedMetadata = &clusterv1.AppliedMetadata{Labels: r.Labels, Annotations: r.Annotations}
+	}
+	for _, object := range r.Objects {
+		status.AppliedObjects = append(status.AppliedObjects, &clusterv1.AppliedObject{ApiVersion: object.APIVersion, Kind: object.Kind, Name: object.Name})
+	}
+	return status
+}
+
+// members returns those, apart from the owner, whom the bindings let get a namespace.
+func (s site) members(namespace string, bindings []*rbacv1.RoleBinding) (members []*clusterv1.SpaceMember) {
+	const maxMembers = 1000
+	departed := s.fleet.Departed(s.session.Name)
+	for _, binding := range bindings {
+		if binding.Name == ownerBinding && cluster.IsManaged(binding) || !s.session.Grants(binding, cluster.GetNamespace(namespace)) {
+			continue
+		}
+		for _, group := range s.groupsIn(binding) {
+			if user, team := authz.Named(group); !slices.Contains(departed, group) {
+				members = append(members, &clusterv1.SpaceMember{User: user, Team: team, Role: binding.RoleRef.Name})
+			}
+		}
+	}
+	compare := func(a, b *clusterv1.SpaceMember) int {
+		return cmp.Or(cmp.Compare(a.GetTeam(), b.GetTeam()), cmp.Compare(a.GetUser(), b.GetUser()), cmp.Compare(a.GetRole(), b.GetRole()))
+	}
+	slices.SortFunc(members, compare)
+	members = slices.CompactFunc(members, func(a, b *clusterv1.SpaceMember) bool { return compare(a, b) == 0 })
+	return members[:min(len(members), maxMembers)]
+}
+
+// groupsIn returns the derived groups of those whom a binding names, by group or by subject.
+func (s site) groupsIn(binding *rbacv1.RoleBinding) []string {
+	groups := authz.GroupsAmong(binding.Subjects)
+	for _, subject := range binding.Subjects {
+		if subject.Kind == rbacv1.UserKind {
+			for user := range s.directory.Users.Find(resource.FieldTerm("spec.subject", subject.Name)) {
+				groups = append(groups, authz.UserGroup(user.Meta().GetName()))
+			}
+		}
+	}
+	return groups
+}

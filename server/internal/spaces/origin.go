@@ -1,0 +1,212 @@
+package spaces
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"net/http"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	clusterv1 "github.com/garret-io/garret/gen/garret/cluster/v1"
+	"github.com/garret-io/garret/server/internal/apierror"
+	"github.com/garret-io/garret/server/internal/authz"
+	"github.com/garret-io/garret/server/internal/cluster"
+	"github.com/garret-io/garret/server/internal/resource"
+	"github.com/garret-io/garret/server/internal/schema"
+)
+
+// origin implements [resource.Origin] with namespaces.
+type origin struct{ *Feature }
+
+func (o origin) Unreachable(ctx context.Context) []string {
+	caller := authz.CallerOf(ctx)
+	return slices.DeleteFunc(o.fleet.Unreachable(), func(name string) bool { return caller != nil && !caller.Admitted(name) })
+}
+
+func (o origin) Read(ctx context.Context, address resource.Address) (schema.Object, error) {
+	if !o.fleet.Connected(address.Cluster) {
+		return nil, nil
+	}
+	session, err := o.fleet.Session(ctx, address.Cluster)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := session.Bound(ctx)
+	defer cancel()
+	s := site{Feature: o.Feature, session: session}
+	namespace, err := s.namespace(ctx, address.Name)
+	if namespace == nil {
+		return nil, session.Explain(err)
+	}
+	bindings, err := cluster.RoleBindings.List(ctx, session.Link, address.Name, "")
+	if err != nil {
+		return nil, session.Explain(err)
+	}
+	return s.derive(namespace, bindings), nil
+}
+
+// namespace asks the cluster for that of a space. It returns nil if there is no such space.
+func (s site) namespace(ctx context.Context, name string) (*corev1.Namespace, error) {
+	namespace, err := cluster.Namespaces.Get(ctx, s.session.Link, "", name)
+	if err != nil || !cluster.IsSpace(namespace) {
+		return nil, cluster.IgnoreNotFound(err)
+	}
+	return namespace, nil
+}
+
+func (o origin) Write(ctx context.Context, write *resource.Write) error {
+	old := resource.As[*clusterv1.Space](write.Old)
+	next, _ := write.Next.(*clusterv1.Space)
+	name := cmp.Or(next, old).GetMetadata().GetClusterName()
+	session, err := o.fleet.Session(ctx, name)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := session.Bound(ctx)
+	defer cancel()
+	s := site{Feature: o.Feature, session: session}
+	if old == nil {
+		return session.Explain(s.create(ctx, next, write.DryRun))
+	}
+	namespace, err := s.namespace(ctx, old.GetMetadata().GetName())
+	switch {
+	case err != nil:
+	case namespace == nil || !sameSpace(s.derive(namespace, nil), old):
+		return resource.ErrStale
+	case next != nil:
+		err = s.change(ctx, namespace, old, next, write.DryRun)
+	case namespace.DeletionTimestamp == nil:
+		err = cluster.Namespaces.Delete(ctx, session.Link, namespace, write.DryRun)
+	}
+	if apierrors.IsConflict(err) {
+		return resource.ErrStale
+	}
+	return session.Explain(err)
+}
+
+// sameSpace compares all that a write has been judged by.
+func sameSpace(a, b *clusterv1.Space) bool {
+	this, that := a.GetMetadata(), b.GetMetadata()
+	return this.GetUid() == that.GetUid() && authz.GroupOf(a.GetSpec()) == authz.GroupOf(b.GetSpec()) &&
+		maps.Equal(this.GetLabels(), that.GetLabels()) && maps.Equal(this.GetAnnotations(), that.GetAnnotations())
+}
+
+func (s site) create(ctx context.Context, space *clusterv1.Space, dryRun bool) error {
+	if err := s.fleet.AwaitPolicies(ctx, s.session.Name); err != nil {
+		return err
+	}
+	meta := space.GetMetadata()
+	owner, theirs, err := s.ownerAndTerms(space)
+	if err != nil {
+		return authz.Forbidden(schema.Action{}, "%v", err)
+	}
+	r := record{}.ownedBy(owner, theirs)
+	if _, err := s.resolve(ctx, theirs, meta.GetName()); err != nil {
+		return err
+	}
+	var namespace *corev1.Namespace
+	if meta.GetAnnotations()[annotationAdopt] == "true" {
+		namespace, err = s.adopt(ctx, space, r, theirs, dryRun)
+	} else {
+		namespace, err = s.build(ctx, space, r, dryRun)
+	}
+	if err != nil {
+		return err
+	}
+	if dryRun {
+		foreseen := s.derive(namespace, nil)
+		meta.Labels, meta.Annotations, space.Status = foreseen.GetMetadata().GetLabels(), foreseen.GetMetadata().GetAnnotations(), foreseen.GetStatus()
+		return nil
+	}
+	s.awaitCaches(ctx, namespace, r)
+	return nil
+}
+
+func (s site) build(ctx context.Context, space *clusterv1.Space, r record, dryRun bool) (*corev1.Namespace, error) {
+	meta := space.GetMetadata()
+	namespace, err := cluster.Namespaces.Create(ctx, s.session.Link, r.stamp(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
+		Name: meta.GetName(), GenerateName: meta.GetGenerateName(), Labels: meta.GetLabels(), Annotations: meta.GetAnnotations(),
+	}}), dryRun)
+	if apierrors.IsAlreadyExists(err) {
+		taken := apierrors.NewAlreadyExists(s.Spaces.GroupResource(), meta.GetName())
+		taken.ErrStatus.Message += ", or a namespace of that name does"
+		return nil, taken
+	}
+	if err != nil || dryRun {
+		return namespace, err
+	}
+	if err = s.converge(ctx, namespace); isUnfit(err) {
+		return nil, cmp.Or(s.discard(ctx, namespace), err)
+	}
+	return namespace, s.unfinished(err)
+}
+
+// discard takes back a space that nobody has been let into. Without its label, no policy keeps it.
+func (s site) discard(ctx context.Context, made *corev1.Namespace) error {
+	return s.onFresh(ctx, made, func(namespace *corev1.Namespace) error {
+		plain, err := cluster.Namespaces.Update(ctx, s.session.Link, unstamp(namespace), false)
+		if err != nil {
+			return err
+		}
+		return s.session.Client(cluster.Namespaces.GroupVersionResource, "").Delete(ctx, plain.Name, *metav1.NewPreconditionDeleteOptions(string(plain.UID)))
+	})
+}
+
+// unfinished explains the failure of a write that has passed the point of no return.
+func (s site) unfinished(err error) error {
+	if err == nil || isUnfit(err) {
+		return err
+	}
+	return apierror.Unavailable("the space is not ready yet, and Garret goes on trying: %v", s.session.Explain(err))
+}
+
+// awaitCaches lets the owner's next request find the space. By then the API server's own cache has it too.
+func (s site) awaitCaches(ctx context.Context, made *corev1.Namespace, r record) {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	wanted := r.binding(made.Name)
+	_ = s.session.Changed.Await(ctx, func() bool { // the space is complete either way
+		binding := s.session.Binding(made.Name, ownerBinding)
+		return s.session.Namespace(made.Name) != nil && binding != nil && wanted.Matches(binding)
+	})
+}
+
+func (s site) change(ctx context.Context, namespace *corev1.Namespace, old, next *clusterv1.Space, dryRun bool) error {
+	r, transfer := recordOf(namespace), authz.GroupOf(old.GetSpec()) != authz.GroupOf(next.GetSpec())
+	if transfer {
+		owner, theirs, err := s.ownerAndTerms(next)
+		if err != nil {
+			return authz.Forbidden(schema.Action{}, "%v", err)
+		}
+		if err := s.try(ctx, theirs, namespace.Name); err != nil {
+			return err
+		}
+		r = r.ownedBy(owner, theirs)
+	}
+	changed := namespace.DeepCopy()
+	changed.Labels, changed.Annotations = next.GetMetadata().GetLabels(), map[string]string{annotationRecord: namespace.Annotations[annotationRecord]}
+	maps.Copy(changed.Annotations, next.GetMetadata().GetAnnotations())
+	changed, err := cluster.Namespaces.Update(ctx, s.session.Link, r.stamp(changed), dryRun)
+	if err != nil || dryRun || !transfer {
+		return err
+	}
+	if err := s.converge(ctx, changed); err != nil {
+		return s.unfinished(err)
+	}
+	s.awaitCaches(ctx, changed, r)
+	return nil
+}
+
+// unfit is the reason of an error that says that a cluster will not take a constraint as it is.
+const unfit metav1.StatusReason = "ConstraintNotApplicable"
+
+func errUnfit(constraint string, format string, args ...any) error {
+	return apierror.New(http.StatusUnprocessableEntity, unfit, "the SpaceConstraint %q cannot be applied: "+format, append([]any{constraint}, args...)...)
+}
+
+func isUnfit(err error) bool { return apierrors.ReasonForError(err) == unfit }
