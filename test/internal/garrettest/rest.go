@@ -2,6 +2,7 @@ package garrettest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
@@ -24,6 +25,14 @@ type Client struct {
 	transport *http.Transport
 	token     string
 	header    http.Header
+	prefix    string // of a cluster's API
+}
+
+// In returns a client whose paths, kubeconfig and kubectl lead through the proxy into a cluster.
+func (c *Client) In(cluster string) *Client {
+	with := *c
+	with.prefix = "/kubernetes/cluster/" + cluster
+	return &with
 }
 
 // WithTransport returns a client with connections of its own, made by an edited
@@ -51,7 +60,7 @@ func (c *Client) WithHeader(name, value string) *Client {
 // RESTConfig configures client-go as a kubeconfig from Garret would, but without a rate limit.
 func (c *Client) RESTConfig() *rest.Config {
 	return &rest.Config{
-		Host:            c.endpoint.URL + "/kubernetes/management",
+		Host:            c.endpoint.URL + cmp.Or(c.prefix, "/kubernetes/management"),
 		BearerToken:     c.token,
 		TLSClientConfig: rest.TLSClientConfig{CAData: c.endpoint.CA},
 		QPS:             -1,
@@ -115,6 +124,8 @@ func (c *Client) Try(ctx context.Context, method, path string, body any) (*Respo
 func (c *Client) Open(ctx context.Context, method, path string, body any) (*http.Response, error) {
 	if !strings.HasPrefix(path, "/") {
 		path = Management + path
+	} else {
+		path = c.prefix + path
 	}
 	reader, err := bodyReader(body)
 	if err != nil {
