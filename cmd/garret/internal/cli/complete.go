@@ -10,6 +10,7 @@ import (
 	"github.com/garret-io/garret/cmd/garret/internal/display"
 	"github.com/garret-io/garret/cmd/garret/internal/remote"
 	"github.com/garret-io/garret/cmd/garret/internal/terms"
+	clusterv1 "github.com/garret-io/garret/gen/garret/cluster/v1"
 	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
 	managementv1 "github.com/garret-io/garret/gen/garret/management/v1"
 )
@@ -75,6 +76,16 @@ func userNames(ctx context.Context, client *remote.Client) ([]string, error) {
 func teamNames(ctx context.Context, client *remote.Client) ([]string, error) {
 	list, err := managementv1.NewTeamServiceClient(client).ListTeams(ctx, &commonv1.ListRequest{Limit: maxCompletions})
 	return namesOf(list.GetItems()), err
+}
+
+func clusterNames(ctx context.Context, client *remote.Client) ([]string, error) {
+	list, err := listClusters(ctx, client)
+	return namesOf(list.GetItems()), err
+}
+
+func spaceNames(ctx context.Context, client *remote.Client) ([]string, error) {
+	list, err := clusterv1.NewSpaceServiceClient(client).ListSpaces(ctx, &commonv1.ListRequest{Limit: maxCompletions})
+	return slices.Compact(slices.Sorted(slices.Values(namesOf(list.GetItems())))), err
 }
 
 func ownKeyNames(ctx context.Context, client *remote.Client) ([]string, error) {

@@ -17,14 +17,10 @@ import (
 )
 
 // keyOwner is a user or a team. With neither, it is the caller.
-type keyOwner struct{ user, team string }
+type keyOwner userOrTeam
 
 func (o *keyOwner) addFlags(in *invocation) {
-	in.Flags().StringVar(&o.user, "user", "", "`name` of the user that owns the key (default: you)")
-	in.Flags().StringVar(&o.team, "team", "", "`name` of the team that owns the key")
-	in.MarkFlagsMutuallyExclusive("user", "team")
-	in.completeFlag("user", in.fromServer(userNames))
-	in.completeFlag("team", in.fromServer(teamNames))
+	(*userOrTeam)(o).addFlags(in, "`name` of the user that owns the key (default: you)", "`name` of the team that owns the key")
 }
 
 type keyList interface {

@@ -3,72 +3,108 @@ package cli
 import (
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
+	"slices"
 
 	"github.com/spf13/cobra"
-	clientauthv1 "k8s.io/client-go/pkg/apis/clientauthentication/v1"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 	"k8s.io/client-go/tools/clientcmd"
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
+	"github.com/garret-io/garret/cmd/garret/internal/kubeconfig"
 	"github.com/garret-io/garret/cmd/garret/internal/remote"
 	"github.com/garret-io/garret/cmd/garret/internal/session"
+	clusterv1 "github.com/garret-io/garret/gen/garret/cluster/v1"
+	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
 )
 
 func kubeconfigCommand() *cobra.Command {
 	var merge bool
-	var name string
-	in := define(&cobra.Command{
+	var name contextName
+	in := defineCall(&cobra.Command{
 		Use:   "kubeconfig",
-		Short: "Set kubectl up for the server",
-		Long: `Print a kubeconfig for the server's own API, or merge it into yours. It holds no
-secret: kubectl runs "garret token", and so acts as whoever is signed in.`,
+		Short: "Set kubectl up for the server, your clusters and your spaces",
+		Long: `Print a kubeconfig, or merge it into yours. It has contexts for the server's own
+API, for your clusters, and for the spaces that you own or that are shared with
+you. It holds no secret: kubectl runs "garret token", and so acts as whoever is
+signed in.`,
 		Example: "  garret kubeconfig --merge\n  garret kubeconfig > garret.kubeconfig",
 		Args:    takes(cobra.NoArgs),
-	}, func(_ context.Context, in *invocation, _ []string) error {
-		config, err := in.pluginKubeconfig(name)
+	}, func(ctx context.Context, in *invocation, client *remote.Client, _ []string) error {
+		contexts, err := name.contexts(in)
 		if err != nil {
 			return err
 		}
-		if merge {
-			return in.mergeKubeconfig(config)
+		contexts.CurrentContext = contexts.AddManagement()
+		if err := in.addFleet(ctx, client, contexts); status.Code(err) == codes.PermissionDenied {
+			in.notef("Warning: clusters or spaces are left out: %v", err)
+		} else if err != nil {
+			return err
 		}
-		text, err := clientcmd.Write(*config)
+		if merge {
+			return in.mergeKubeconfig(contexts, "kubectl auth whoami")
+		}
+		text, err := clientcmd.Write(*contexts.Config)
 		if err == nil {
 			_, err = in.OutOrStdout().Write(text)
 		}
 		return err
 	})
-	in.Flags().BoolVar(&merge, "merge", false, "add the context to $KUBECONFIG or ~/.kube/config, and switch to it")
-	in.Flags().StringVar(&name, "context", "", "`name` of the context (default: garret-HOST-PORT)")
+	in.Flags().BoolVar(&merge, "merge", false, "add the contexts to $KUBECONFIG or ~/.kube/config, and switch to the server's")
+	name.addFlag(in)
 	return in.Command
 }
 
-func (in *invocation) pluginKubeconfig(name string) (*clientcmdapi.Config, error) {
+func (in *invocation) addFleet(ctx context.Context, client *remote.Client, contexts *kubeconfig.Contexts) error {
+	clusters, err := clusterNames(ctx, client)
+	if err != nil || len(clusters) == 0 {
+		contexts.Complete = err == nil
+		return err
+	}
+	for _, cluster := range clusters {
+		contexts.AddCluster(cluster)
+	}
+	self, err := askSelf(ctx, client)
+	if err != nil {
+		return err
+	}
+	spaces, err := in.listSpaces(ctx, client, &commonv1.ListRequest{})
+	if err != nil {
+		return err
+	}
+	for _, space := range spaces.GetItems() {
+		if hasMemberIn(space, self.GetStatus().GetGroups()) {
+			contexts.AddSpace(space.GetMetadata().GetClusterName(), space.GetMetadata().GetName())
+		}
+	}
+	contexts.Complete = len(spaces.GetMetadata().GetUnreachableClusters()) == 0
+	return nil
+}
+
+// hasMemberIn keeps an administrator, who sees every space, from getting a context for each.
+func hasMemberIn(space *clusterv1.Space, groups []string) bool {
+	names := func(member *clusterv1.SpaceMember) bool {
+		return member.GetUser() == "*" || slices.Contains(groups, "loft:user:"+member.GetUser()) || slices.Contains(groups, "loft:team:"+member.GetTeam())
+	}
+	owner := &clusterv1.SpaceMember{User: space.GetSpec().GetUser(), Team: space.GetSpec().GetTeam()}
+	return names(owner) || slices.ContainsFunc(space.GetStatus().GetMembers(), names)
+}
+
+// contextName is the flag that names a server's contexts.
+type contextName string
+
+func (n *contextName) addFlag(in *invocation) {
+	in.Flags().StringVar((*string)(n), "context", "", "`name` of the server's context, with which the others begin (default: garret-HOST-PORT)")
+}
+
+// contexts hold absolute paths, so that they work in any folder and environment.
+func (n *contextName) contexts(in *invocation) (*kubeconfig.Contexts, error) {
 	target, err := in.target()
 	if err != nil {
 		return nil, err
 	}
-	plugin, err := in.plugin(target.Server)
-	if err != nil {
-		return nil, err
-	}
-	if name == "" {
-		name = "garret-" + strings.ReplaceAll(strings.TrimPrefix(target.Server, "https://"), ":", "-")
-	}
-	return &clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: target.Server + remote.ManagementPath, CertificateAuthorityData: []byte(target.CA)}},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Exec: plugin}},
-		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
-		CurrentContext: name,
-	}, nil
-}
-
-// plugin has absolute paths, so that it works in any folder and environment.
-func (in *invocation) plugin(server string) (*clientcmdapi.ExecConfig, error) {
 	// Not os.Executable, which follows the link that a package manager moves at each upgrade.
 	program, err := exec.LookPath(os.Args[0])
 	if err == nil {
@@ -85,29 +121,15 @@ func (in *invocation) plugin(server string) (*clientcmdapi.ExecConfig, error) {
 		flag = "--config"
 		path, err = session.Path(in.sessionPath)
 	}
-	return &clientcmdapi.ExecConfig{
-		APIVersion:      clientauthv1.SchemeGroupVersion.String(),
-		Command:         program,
-		Args:            []string{"token", "--server", server, flag, path},
-		InteractiveMode: clientcmdapi.NeverExecInteractiveMode,
-		InstallHint:     "If garret has moved, run: garret kubeconfig --merge",
-	}, err
+	return kubeconfig.New(string(*n), target, program, flag, path), err
 }
 
-func (in *invocation) mergeKubeconfig(ours *clientcmdapi.Config) error {
-	files := clientcmd.NewDefaultPathOptions()
-	merged, err := files.GetStartingConfig()
+func (in *invocation) mergeKubeconfig(contexts *kubeconfig.Contexts, suggestion string) error {
+	path, err := contexts.Merge(kubeconfig.Files())
 	if err != nil {
-		return fmt.Errorf("reading your kubeconfig: %w", err)
+		return err
 	}
-	maps.Copy(merged.Clusters, ours.Clusters)
-	maps.Copy(merged.AuthInfos, ours.AuthInfos)
-	maps.Copy(merged.Contexts, ours.Contexts)
-	merged.CurrentContext = ours.CurrentContext
-	if err := clientcmd.ModifyConfig(files, *merged, false); err != nil {
-		return fmt.Errorf("writing your kubeconfig: %w", err)
-	}
-	in.notef("Switched to the context %s in %s.", ours.CurrentContext, files.GetDefaultFilename())
-	in.notef("Try: kubectl auth whoami")
+	in.notef("Switched to the context %s in %s.", contexts.CurrentContext, path)
+	in.notef("Try: %s", suggestion)
 	return nil
 }

@@ -9,6 +9,9 @@ import (
 // ManagementPath is where a server offers its own API to Kubernetes clients.
 const ManagementPath = "/kubernetes/management"
 
+// ClustersPath is followed by a cluster's name in the addresses of a server's proxy.
+const ClustersPath = "/kubernetes/cluster/"
+
 const linkPath = "/reset"
 
 // Address is what a person gives to say where to sign in.

@@ -28,12 +28,28 @@ func (r Resource) String() string { return strings.TrimSuffix(r.Plural+"/"+r.Sub
 // ParseResource reads NAME[.GROUP][/SUBRESOURCE], where NAME is a plural, a
 // singular or a short name. It takes "*" for all resources or subresources.
 func ParseResource(text string) (Resource, error) {
-	if text == all {
-		return Resource{Group: all, Plural: all}, nil
-	}
 	known, err := manifest.Resources()
 	if err != nil {
 		return Resource{}, err
+	}
+	return ParseResourceAmong(known, text)
+}
+
+// LiteralResource takes PLURAL[.GROUP][/SUBRESOURCE] at its word.
+func LiteralResource(text string) Resource {
+	if text == all {
+		return Resource{Group: all, Plural: all}
+	}
+	qualified, subresource, _ := strings.Cut(strings.ToLower(text), "/")
+	plural, group, _ := strings.Cut(qualified, ".")
+	return Resource{Group: group, Plural: plural, Subresource: subresource}
+}
+
+// ParseResourceAmong is [ParseResource] for any API. A name that several groups
+// have means the first of them.
+func ParseResourceAmong(known []*manifest.Resource, text string) (Resource, error) {
+	if text == all {
+		return LiteralResource(text), nil
 	}
 	qualified, subresource, _ := strings.Cut(strings.ToLower(text), "/")
 	var match *manifest.Resource
@@ -67,7 +83,7 @@ func suggestResources(known []*manifest.Resource, text string) string {
 	var near, every []string
 	for _, resource := range known {
 		shown := resource.Plural
-		if hasGroup {
+		if hasGroup && resource.Group != "" {
 			shown += "." + resource.Group
 		}
 		every = append(every, shown)
