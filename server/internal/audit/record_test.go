@@ -49,14 +49,13 @@ func TestPolicyTellsTargetsAndClustersApartAndRecordsPanics(t *testing.T) {
 	t.Parallel()
 	trail := newTrail(t)
 	trail.Configure(&v1.Audit{Policy: &v1.AuditPolicy{OmitStages: []string{stageReceived}, Rules: []*v1.AuditPolicyRule{
-		{Level: levelRequest, RequestTargets: []string{"VCluster"}},
+		{Level: levelRequest, RequestTargets: []string{"Management"}},
 		{Level: levelMetadata, Clusters: []string{"east"}, Users: []string{"ines"}},
 	}}})
 	request := teamRequest(schema.VerbGet)
-	for _, request.Target = range []Target{Cluster, VCluster} {
-		for _, request.Cluster = range []string{"east", "west"} {
-			trail.Begin(request).End(nil, fmt.Errorf("%w: with private words", ErrPanic))
-		}
+	for _, request.Action.Cluster = range []string{"east", "west", ""} {
+		request.Action.InCluster = request.Action.Cluster != ""
+		trail.Begin(request).End(nil, fmt.Errorf("%w: with private words", ErrPanic))
 	}
 	list, err := trail.list(t.Context(), &commonv1.ListRequest{})
 	var got []string
@@ -64,7 +63,7 @@ func TestPolicyTellsTargetsAndClustersApartAndRecordsPanics(t *testing.T) {
 		status := event.GetStatus()
 		got = append(got, fmt.Sprintf("%s %s %s %d", clusterOf(status), status.GetLevel(), status.GetStage(), status.GetResponseStatus().GetCode()))
 	}
-	want := []string{"east Metadata Panic 500", "east Request Panic 500", "west Request Panic 500"}
+	want := []string{"east Metadata Panic 500", " Request Panic 500"}
 	if err != nil || !slices.Equal(got, want) || strings.Contains(list.String(), "private") {
 		t.Errorf("got %v and %v, want %q without the panic's text", list, err, want)
 	}

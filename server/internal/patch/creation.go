@@ -81,7 +81,7 @@ func (s *fieldSet) addField(message protoreflect.Message, field protoreflect.Fie
 	case field.IsMap() && element == nil:
 		s.container(func() { s.addKeys(message.Get(field).Map()) })
 	case element == nil:
-	case field.IsMap(), element.ParentFile().Package() == "google.protobuf", element.Name() == "LabelSelector":
+	case field.IsMap(), element.ParentFile().Package() == "google.protobuf", element.Name() == "LabelSelector", schema.KindOf(element) != nil:
 		s.rare = true
 	default:
 		s.container(func() { s.addMessage(message.Get(field).Message()) })

@@ -110,6 +110,7 @@ func (k *Kind) patch(ctx context.Context, request *commonv1.PatchRequest) (*Obje
 		if err != nil {
 			return nil, err
 		}
+		slices.Sort(strays) // merging shuffles them
 		if err := rpc.JudgeStrays(ctx, request.GetFieldValidation(), slices.Concat(change.Strays, strays)); err != nil {
 			return nil, err
 		}
