@@ -18,6 +18,9 @@ import (
 	managementv1 "github.com/garret-io/garret/gen/garret/management/v1"
 )
 
+// errNotReady is the one refusal after which the server keeps the token.
+var errNotReady = errors.New("the cluster is not ready")
+
 // connection holds the flags of a cluster to be connected.
 type connection struct {
 	kubeconfig, context   string
@@ -137,15 +140,22 @@ func (c *connection) handOver(ctx context.Context, client *remote.Client, name s
 			Spec:     &managementv1.ClusterConnectSpec{Config: kubeconfig, AdminUser: c.adminUser},
 		},
 	})
-	if answer.GetStatus().GetFailed() {
-		return display.WithHint(fmt.Errorf("the server cannot use the cluster at %s: %s", route.Server(), answer.GetStatus().GetMessage()),
+	switch outcome := answer.GetStatus(); {
+	case !outcome.GetFailed():
+		return err
+	case outcome.GetReason() == "NotReady":
+		return display.WithHint(fmt.Errorf("%w: %s", errNotReady, outcome.GetMessage()), "The server goes on trying. To follow that, run: garret cluster list")
+	default:
+		return display.WithHint(fmt.Errorf("the server cannot use the cluster at %s: %s", route.Server(), outcome.GetMessage()),
 			"If Garret reaches the cluster at another address than you do, give that with --server.")
 	}
-	return err
 }
 
 // cleanUp leaves no administrator's account behind, unless the server may have come to rely on it.
 func (c *connection) cleanUp(ctx context.Context, in *invocation, identity *connector.Connector, cause error) {
+	if errors.Is(cause, errNotReady) {
+		return
+	}
 	switch status.Code(cause) {
 	case codes.DeadlineExceeded, codes.Unavailable, codes.Canceled, codes.Internal:
 		in.notef("The server may have stored the token, so the account stays.")

@@ -28,10 +28,12 @@ func New(cluster *rest.Config, space, kind, name string) (*Share, error) {
 	if err != nil {
 		return nil, err
 	}
+	const longestPrefix = 52 // the loft CLI cuts it there
+	prefix := "loft-" + kind + "-" + name
 	return &Share{
 		bindings:   client.Resource(rbacv1.SchemeGroupVersion.WithResource("rolebindings")).Namespace(space),
 		subject:    rbacv1.Subject{APIGroup: rbacv1.GroupName, Kind: rbacv1.GroupKind, Name: "loft:" + kind + ":" + name},
-		namePrefix: "loft-" + kind + "-" + name + "-",
+		namePrefix: prefix[:min(len(prefix), longestPrefix)] + "-",
 	}, nil
 }
 

@@ -1,0 +1,57 @@
+package garrettest
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// Shell is one person's terminal, with a home of its own and the real garret on its PATH.
+type Shell struct {
+	Home string
+
+	env []string
+}
+
+// NewShell takes variables in the form NAME=value.
+func NewShell(t testing.TB, variables ...string) *Shell {
+	t.Helper()
+	home, programs := t.TempDir(), t.TempDir()
+	if err := os.Symlink(Binary(t), filepath.Join(programs, "garret")); err != nil {
+		t.Fatal(err)
+	}
+	path := programs + string(os.PathListSeparator) + os.Getenv("PATH")
+	return &Shell{Home: home, env: append([]string{"HOME=" + home, "PATH=" + path, "GORACE=halt_on_error=1 atexit_sleep_ms=0"}, variables...)}
+}
+
+// Run ends the test unless a script succeeds and prints each text on either
+// stream, where any run of blanks counts as one. It returns standard output.
+func (s *Shell) Run(t testing.TB, script string, texts ...string) string {
+	t.Helper()
+	return s.run(t, script, 0, texts)
+}
+
+// Fails is [Shell.Run] for a script that must end with code 1.
+func (s *Shell) Fails(t testing.TB, script string, texts ...string) string {
+	t.Helper()
+	return s.run(t, script, 1, texts)
+}
+
+func (s *Shell) run(t testing.TB, script string, code int, texts []string) string {
+	t.Helper()
+	var stdout, stderr strings.Builder
+	command := Tool(t, "bash", "--norc", "-euo", "pipefail", "-c", script)
+	command.Dir, command.Env, command.Stdout, command.Stderr = s.Home, s.env, &stdout, &stderr
+	err := command.Run()
+	output := stdout.String() + stderr.String()
+	if command.ProcessState.ExitCode() != code {
+		t.Fatalf("%s: got %v, want exit code %d:\n%s", script, err, code, output)
+	}
+	for _, text := range texts {
+		if !strings.Contains(strings.Join(strings.Fields(output), " "), text) {
+			t.Fatalf("%s: the output lacks %q:\n%s", script, text, output)
+		}
+	}
+	return stdout.String()
+}
