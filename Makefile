@@ -6,7 +6,7 @@ export PATH := $(TOOLS)/bin:$(PATH)
 TESTFLAGS :=
 BENCHFLAGS :=
 
-.PHONY: build run test bench generate lint lint-proto lint-go lint-python lint-shell
+.PHONY: build run demo test bench generate lint lint-proto lint-go lint-python lint-shell
 
 build:
 	go build -o bin/garret ./cmd/garret
@@ -14,13 +14,18 @@ build:
 run: build
 	bin/garret serve --data-dir .garret
 
+demo: build
+	tools/install kubectl kube-apiserver kube-controller-manager
+	go build -o bin/demo ./test/demo
+	bin/demo
+
 # Go's test cache cannot see the programs that tests build and run, and lint vets.
 test:
 	tools/install kubectl kube-apiserver kube-controller-manager helm grpcurl python
 	go test -race -count=1 -vet=off $(TESTFLAGS) ./...
 
 bench: build
-	tools/install kube-apiserver
+	tools/install kubectl kube-apiserver kube-controller-manager
 	go run ./test/bench $(BENCHFLAGS)
 
 generate: $(TOOLS)/bin/buf $(TOOLS)/bin/protoc-gen-go $(TOOLS)/proto

@@ -1,0 +1,100 @@
+// Package stage runs Garret's binary outside of tests, for the demo and the
+// benchmark, and sets it up with the commands that an administrator would use.
+package stage
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/garret-io/garret/test/internal/kube"
+	"github.com/garret-io/garret/test/internal/kube/daemon"
+)
+
+// Garret is a running server, on a free port of loopback.
+type Garret struct {
+	*daemon.Daemon
+
+	// Admin has the key of the file Kubeconfig, and the server's root as its host.
+	Admin      *rest.Config
+	Kubeconfig string
+	Startup    time.Duration
+
+	binary, dir string
+}
+
+// Start keeps the server's data and log in dir, and returns when it is ready.
+func Start(ctx context.Context, binary, dir string) (_ *Garret, err error) {
+	addresses, err := daemon.FreeAddresses(1)
+	if err != nil {
+		return nil, err
+	}
+	dataDir := filepath.Join(dir, "garret")
+	g := &Garret{binary: binary, dir: dir, Kubeconfig: filepath.Join(dataDir, "admin.kubeconfig"), Admin: &rest.Config{
+		Host:            "https://" + addresses[0],
+		TLSClientConfig: rest.TLSClientConfig{CAFile: filepath.Join(dataDir, "ca.crt")},
+	}}
+	if g.Daemon, err = daemon.Start(ctx, dir, binary, "serve", "--data-dir", dataDir, "--listen", addresses[0]); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			g.Stop()
+		}
+	}()
+	if g.Startup, err = g.Await(ctx, g.Admin, "/readyz"); err != nil {
+		return nil, err
+	}
+	written, err := clientcmd.BuildConfigFromFlags("", g.Kubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	g.Admin.BearerToken = written.BearerToken
+	return g, nil
+}
+
+// Connect connects a cluster, whose own kubeconfig it leaves as NAME.kubeconfig.
+func (g *Garret) Connect(ctx context.Context, name string, cluster *kube.Cluster) error {
+	path := filepath.Join(g.dir, name+".kubeconfig")
+	if err := os.WriteFile(path, []byte(cluster.Kubeconfig()), 0o600); err != nil {
+		return err
+	}
+	_, err := g.Command(ctx, "", "cluster", "connect", name, "--context", "kube", "--cluster-kubeconfig", path, "--kubeconfig", g.Kubeconfig)
+	return err
+}
+
+// Apply has kubectl apply manifests of the management API.
+func (g *Garret) Apply(ctx context.Context, manifests string) error {
+	_, err := g.run(ctx, manifests, "kubectl", "apply", "--filename", "-", "--kubeconfig", g.Kubeconfig)
+	return err
+}
+
+// KeyFor returns the secret of a user's new access key.
+func (g *Garret) KeyFor(ctx context.Context, user string) (string, error) {
+	key, err := g.Command(ctx, "", "key", "create", "--user", user, "--kubeconfig", g.Kubeconfig)
+	return strings.TrimSpace(key), err
+}
+
+// Command runs the command line, and returns its standard output.
+func (g *Garret) Command(ctx context.Context, stdin string, args ...string) (string, error) {
+	return g.run(ctx, stdin, g.binary, args...)
+}
+
+// run passes on no environment, so that the developer's own session and kubeconfig play no part.
+func (g *Garret) run(ctx context.Context, stdin, program string, args ...string) (string, error) {
+	var remarks strings.Builder
+	command := exec.CommandContext(ctx, program, args...)
+	command.Env, command.Stdin, command.Stderr = []string{"HOME=" + g.dir}, strings.NewReader(stdin), &remarks
+	output, err := command.Output()
+	if err != nil {
+		return "", fmt.Errorf("%s: %w\n%s", command, err, &remarks)
+	}
+	return string(output), nil
+}
