@@ -14,6 +14,7 @@ func TestWorkloadRunsOnGarret(t *testing.T) {
 	t.Parallel()
 	var out strings.Builder
 	args := strings.Fields("-servers rest,grpc -teams 100 -watchers 3 -tenants 12 -changes 40 -rounds 1 -round 20ms")
+	args = append(args, "-rows", "create,get,list,label,watch,memory,ready,scale")
 	err := run(t.Context(), append(args, "-garret", garrettest.Binary(t), "-dir", t.TempDir()), &out)
 	if err != nil && !errors.Is(err, errMissed) {
 		t.Fatal(err)
@@ -28,6 +29,39 @@ func TestWorkloadRunsOnGarret(t *testing.T) {
 	}
 	if got := strings.Count(scale, "1.5× "); got != len(scaleRows) {
 		t.Errorf("got %d verdicts on scale, want %d:\n%s", got, len(scaleRows), scale)
+	}
+}
+
+func TestFleetWorkloadRuns(t *testing.T) {
+	t.Parallel()
+	var out strings.Builder
+	args := strings.Fields("-rows fleet -requests 20 -new-spaces 2 -megabytes 2 -spaces 12")
+	err := run(t.Context(), append(args, "-garret", garrettest.Binary(t), "-dir", t.TempDir()), &out)
+	if err != nil && !errors.Is(err, errMissed) {
+		t.Fatal(err)
+	}
+	for _, want := range []string{"adds 1000 µs", "adds 5000 µs", "Garret's CPU", "first pod", "Answer of 2 MB", "5 spaces among 12", "0.0 requests met"} {
+		if !strings.Contains(out.String(), want) {
+			t.Errorf("the report lacks %q:%s", want, &out)
+		}
+	}
+}
+
+func TestFleetVerdicts(t *testing.T) {
+	t.Parallel()
+	for want, line := range map[string]fleetLine{
+		"adds 2.0 x met":    {straight: figure{value: 5}, through: figure{value: 7}, addsAtMost: 2},
+		"adds 2.0 x MISSED": {straight: figure{value: 5}, through: figure{value: 8}, addsAtMost: 2},
+		"6.0 x MISSED":      {straight: figure{value: 5}, through: figure{value: 7}, atMost: 6},
+		"0.0 x MISSED":      {through: figure{value: 1}},
+	} {
+		var out strings.Builder
+		r := report{out: &out}
+		line.unit = unit{"x", 1}
+		r.fleet([]fleetLine{line})
+		if !strings.Contains(out.String(), want) || (r.err() == nil) != strings.HasSuffix(want, "met") {
+			t.Errorf("got error %v and%swant %q", r.err(), &out, want)
+		}
 	}
 }
 

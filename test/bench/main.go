@@ -5,6 +5,9 @@
 // included, so the cost of the clients does not count. Every answer is checked.
 // The exit status is 1 if a target is missed or an answer is wrong.
 //
+// The rows named fleet compare requests through Garret with the same requests
+// sent straight to a cluster.
+//
 // To tune one thing:
 //
 //	make bench BENCHFLAGS='-servers rest -rows get'
@@ -35,6 +38,8 @@ type options struct {
 	changes       int
 	rounds        int
 	round         time.Duration
+
+	requests, fresh, megabytes, spaces int // of the fleet
 }
 
 func main() {
@@ -77,6 +82,13 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 		report.scale(o, small, large)
 		report.tenancy(o, tenants)
 	}
+	if slices.Contains(o.rows, "fleet") {
+		lines, err := measureFleet(ctx, o)
+		if err != nil {
+			return fmt.Errorf("fleet: %w", err)
+		}
+		report.fleet(lines)
+	}
 	return report.err()
 }
 
@@ -88,11 +100,11 @@ func parse(args []string) (options, error) {
 	for _, row := range rows {
 		o.rows = append(o.rows, row.name)
 	}
-	o.rows = append(o.rows, "scale")
+	o.rows = append(o.rows, "scale", "fleet")
 
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
 	choose(flags, &o.servers, "servers", "what to measure; rest and grpc are Garret")
-	choose(flags, &o.rows, "rows", "the rows to measure; scale, with its tenants, always uses Garret over REST")
+	choose(flags, &o.rows, "rows", "the rows to measure; scale, with its tenants, and fleet, with a connected cluster, always use Garret over REST")
 	flags.StringVar(&o.garret, "garret", "bin/garret", "Garret's binary")
 	flags.StringVar(&o.dir, "dir", "bin", "where the servers keep their data meanwhile; on a tmpfs, fsync is free")
 	flags.IntVar(&o.teams, "teams", 5000, "how many teams to store, a multiple of 100")
@@ -101,14 +113,18 @@ func parse(args []string) (options, error) {
 	flags.IntVar(&o.changes, "changes", 300, "how many changes the watchers get in a round")
 	flags.IntVar(&o.rounds, "rounds", 3, "how many rounds of reading or watching to take the median of")
 	flags.DurationVar(&o.round, "round", 3*time.Second, "how long a round of reading lasts")
+	flags.IntVar(&o.requests, "requests", 5000, "how many small lists go through the proxy in a round")
+	flags.IntVar(&o.fresh, "new-spaces", 50, "how many new spaces to time")
+	flags.IntVar(&o.megabytes, "megabytes", 100, "the size of the large answer that goes through the proxy")
+	flags.IntVar(&o.spaces, "spaces", 2000, "how many spaces there are when a tenant lists theirs")
 	if err := flags.Parse(args); err != nil {
 		return o, err
 	}
 	switch {
 	case flags.NArg() > 0:
 		return o, fmt.Errorf("%q is not a flag; see -help", flags.Arg(0))
-	case min(o.teams, o.watchers, o.tenants, o.changes, o.rounds) <= 0:
-		return o, errors.New("-teams, -watchers, -tenants, -changes and -rounds must be positive")
+	case min(o.teams, o.watchers, o.tenants, o.changes, o.rounds, o.requests, o.fresh, o.megabytes, o.spaces) <= 0:
+		return o, errors.New("every count and size must be positive")
 	case o.teams%shards != 0:
 		return o, fmt.Errorf("-teams must be a multiple of %d", shards)
 	}

@@ -81,6 +81,24 @@ func (r *report) tenancy(o options, t tenancy) {
 	table.Flush()
 }
 
+func (r *report) fleet(lines []fleetLine) {
+	fmt.Fprintf(r.out, "\nA connected cluster, straight and through Garret: %d cores\n\n", runtime.NumCPU())
+	table := r.table("", "Straight", "Garret", "Adds", "Ratio", "Limit")
+	for _, line := range lines {
+		straight, through, format := line.straight.value, line.through.value, line.unit.format
+		limit, met := format(line.atMost), through <= line.atMost
+		if line.addsAtMost > 0 {
+			limit, met = "adds "+format(line.addsAtMost), through-straight <= line.addsAtMost
+		}
+		cells := "\t" + format(through) + "\t\t"
+		if straight > 0 {
+			cells = fmt.Sprintf("%s\t%s\t%s\t%.2f×", format(straight), format(through), format(through-straight), through/straight)
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\n", line.title, cells, r.judge(line.title, limit, met, line.through.rough))
+	}
+	table.Flush()
+}
+
 func (r *report) table(headings ...string) *tabwriter.Writer {
 	table := tabwriter.NewWriter(r.out, 0, 0, 3, ' ', 0)
 	fmt.Fprintln(table, strings.Join(headings, "\t"))

@@ -123,6 +123,10 @@ func (c *restClient) events(ctx context.Context, parameters string) (func(pairs 
 	}, nil
 }
 
+func (c *restClient) postText(ctx context.Context, path, body string) error {
+	return c.call(ctx, http.MethodPost, path, []byte(body))
+}
+
 func (c *restClient) call(ctx context.Context, method, path string, body []byte) error {
 	answer, err := c.http.Open(ctx, method, path, body)
 	if err != nil {

@@ -3,14 +3,13 @@ package main
 import (
 	"context"
 	"net/http"
-	"path/filepath"
 	"time"
 
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/garret-io/garret/test/internal/kube"
 	"github.com/garret-io/garret/test/internal/kube/daemon"
+	"github.com/garret-io/garret/test/internal/stage"
 )
 
 // A subject is a server and a way to talk to it. Each gets a new server.
@@ -35,35 +34,16 @@ type server struct {
 	stop    func()
 }
 
-func startGarret(ctx context.Context, o options, dir string) (_ *server, err error) {
-	addresses, err := daemon.FreeAddresses(1)
+func startGarret(ctx context.Context, o options, dir string) (*server, error) {
+	garret, err := stage.Start(ctx, o.garret, dir)
 	if err != nil {
 		return nil, err
 	}
-	dataDir := filepath.Join(dir, "garret")
-	garret, err := daemon.Start(ctx, dir, o.garret, "serve", "--data-dir", dataDir, "--listen", addresses[0])
-	if err != nil {
-		return nil, err
-	}
-	defer func() {
-		if err != nil {
-			garret.Stop()
-		}
-	}()
-	admin := &rest.Config{
-		Host:            "https://" + addresses[0],
-		TLSClientConfig: rest.TLSClientConfig{CAFile: filepath.Join(dataDir, "ca.crt")},
-	}
-	startup, err := garret.Await(ctx, admin, "/readyz")
-	if err != nil {
-		return nil, err
-	}
-	written, err := clientcmd.BuildConfigFromFlags("", filepath.Join(dataDir, "admin.kubeconfig"))
-	if err != nil {
-		return nil, err
-	}
-	admin.BearerToken = written.BearerToken
-	return &server{admin, []*daemon.Daemon{garret}, startup, garret.Stop}, nil
+	return serverOf(garret), nil
+}
+
+func serverOf(garret *stage.Garret) *server {
+	return &server{garret.Admin, []*daemon.Daemon{garret.Daemon}, garret.Startup, garret.Stop}
 }
 
 func startKube(ctx context.Context, o options, dir string) (*server, error) {

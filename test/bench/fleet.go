@@ -1,0 +1,142 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/rest"
+
+	"github.com/garret-io/garret/test/internal/kube"
+	"github.com/garret-io/garret/test/internal/stage"
+)
+
+const (
+	namespacesPath = "/api/v1/namespaces"
+	spacesPath     = "/apis/cluster.loft.sh/v1/spaces"
+
+	// quota is what a maker's new space gets, from a constraint or else by a call of its own.
+	quota = `{"apiVersion":"v1","kind":"ResourceQuota","metadata":{"name":"budget"},"spec":{"hard":{"pods":"10"}}}`
+
+	fleetManifests = `
+{apiVersion: management.loft.sh/v1, kind: User, metadata: {name: tenant}}
+---
+{apiVersion: management.loft.sh/v1, kind: User, metadata: {name: maker}}
+---
+{apiVersion: management.loft.sh/v1, kind: User, metadata: {name: neighbour}}
+---
+{apiVersion: management.loft.sh/v1, kind: SpaceConstraint, metadata: {name: budget},
+ spec: {clusters: [bench], localSpaceConstraintTemplate: {spec: {spaceTemplate: {objects: '` + quota + `'}}}}}
+---
+{apiVersion: management.loft.sh/v1, kind: ClusterAccess, metadata: {name: plain},
+ spec: {clusters: [bench], localClusterAccessTemplate: {spec: {users: [{user: tenant}, {user: neighbour}]}}}}
+---
+{apiVersion: management.loft.sh/v1, kind: ClusterAccess, metadata: {name: budget},
+ spec: {clusters: [bench], localClusterAccessTemplate: {spec: {users: [{user: maker}], spaceConstraintsRef: budget}}}}
+`
+)
+
+// A fleet is Garret with one connected cluster. Its users' configurations lead through the proxy.
+type fleet struct {
+	session
+
+	cluster                  *kube.Cluster
+	tenant, maker, neighbour *rest.Config
+}
+
+// A fleetLine has a limit on Garret's figure, or on what that adds to the cluster's own.
+type fleetLine struct {
+	title              string
+	unit               unit
+	straight, through  figure // the first is zero where there is nothing to compare with
+	atMost, addsAtMost float64
+}
+
+func measureFleet(ctx context.Context, o options) (lines []fleetLine, err error) {
+	dir, err := os.MkdirTemp(o.dir, "bench-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+
+	log.Print("Fleet: starting")
+	f := &fleet{session: session{options: o}}
+	if f.cluster, err = kube.Start(ctx, dir, kube.WithControllers(), kube.WithAudit()); err != nil {
+		return nil, err
+	}
+	defer f.cluster.Stop()
+	garret, err := stage.Start(ctx, o.garret, dir)
+	if err != nil {
+		return nil, err
+	}
+	defer garret.Stop()
+	if err := f.setUp(ctx, garret); err != nil {
+		return nil, err
+	}
+	// The large answer comes before the many spaces, whose garbage would leave room to hide it in.
+	for _, measure := range []func(context.Context) ([]fleetLine, error){f.smallLists, f.newSpaces, f.largeAnswer, f.spacesAmongMany} {
+		ctx, cancel := context.WithTimeout(ctx, patience)
+		more, err := measure(ctx)
+		cancel()
+		if err != nil {
+			return nil, err
+		}
+		for _, line := range more {
+			log.Printf("Fleet: %s: %s", line.title, line.unit.format(line.through.value))
+		}
+		lines = append(lines, more...)
+	}
+	return lines, nil
+}
+
+func (f *fleet) setUp(ctx context.Context, garret *stage.Garret) error {
+	f.server = serverOf(garret)
+	if err := garret.Connect(ctx, "bench", f.cluster); err != nil {
+		return err
+	}
+	if err := garret.Apply(ctx, fleetManifests); err != nil {
+		return err
+	}
+	for user, config := range map[string]**rest.Config{"tenant": &f.tenant, "maker": &f.maker, "neighbour": &f.neighbour} {
+		key, err := garret.KeyFor(ctx, user)
+		if err != nil {
+			return err
+		}
+		*config = &rest.Config{Host: garret.Admin.Host + "/kubernetes/cluster/bench", BearerToken: key, TLSClientConfig: garret.Admin.TLSClientConfig}
+	}
+	return createAll(ctx, f.tenant, spacesPath, ownSpaces, func(i int) string { return nameOnly(ownSpace(i)) })
+}
+
+// ownSpaces is how many spaces the tenant has.
+const ownSpaces = 5
+
+func ownSpace(i int) string { return fmt.Sprint("own-", i) }
+
+func nameOnly(name string) string { return fmt.Sprintf(`{"metadata":{"name":%q}}`, name) }
+
+func createAll(ctx context.Context, config *rest.Config, path string, count int, body func(serial int) string) error {
+	return together(ctx, config, count, func(ctx context.Context, c *restClient, serial int) error { return c.postText(ctx, path, body(serial)) })
+}
+
+// together divides some calls among a few clients.
+func together(ctx context.Context, config *rest.Config, calls int, call func(ctx context.Context, c *restClient, serial int) error) error {
+	var next atomic.Int64
+	group, ctx := errgroup.WithContext(ctx)
+	for range listers {
+		group.Go(func() error {
+			c, err := newRESTClient(config)
+			if err != nil {
+				return err
+			}
+			defer c.close()
+			for serial := int(next.Add(1) - 1); serial < calls && err == nil; serial = int(next.Add(1) - 1) {
+				err = call(ctx, c, serial)
+			}
+			return err
+		})
+	}
+	return group.Wait()
+}
