@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/garret-io/garret/test/internal/fleettest"
 	"github.com/garret-io/garret/test/internal/garrettest"
 	"github.com/garret-io/garret/test/internal/kube"
@@ -58,6 +60,9 @@ func TestCommandsMakeShareAndDeleteASpace(t *testing.T) {
 	fleettest.AwaitCode(t, benClient, notes, http.StatusOK)
 
 	admin := signedInShell(t, cluster.Admin)
+	for _, who := range []*garrettest.Shell{ana, admin} {
+		who.Fails(t, "garret space share cmd-shop --user cmd-ben --role typo", `no ClusterRole "typo"`)
+	}
 	admin.Run(t, "garret access who-can get cm notes --cluster dev --namespace cmd-shop", "user cmd-ana", "user cmd-ben", "user admin")
 	if writers := admin.Run(t, "garret access who-can create pods/exec --cluster dev -n cmd-shop", "user cmd-ana"); strings.Contains(writers, "cmd-ben") {
 		t.Errorf("a viewer is said to be able to exec:\n%s", writers)
@@ -69,7 +74,13 @@ func TestCommandsMakeShareAndDeleteASpace(t *testing.T) {
 	ana.Run(t, "garret space share cmd-shop --user cmd-ben --revoke", "Revoked")
 	fleettest.AwaitCode(t, benClient, notes, http.StatusForbidden)
 	ana.Run(t, "garret space share cmd-shop --user cmd-ana --revoke", "had no share", "garret-owner")
+	ana.Run(t, `kubectl patch configmap notes -p '{"metadata":{"finalizers":["example.com/hold"]}}'`)
 	ana.Run(t, "garret space delete cmd-shop", "Deleted the space cmd-shop")
+	ana.Fails(t, "garret space use cmd-shop --cluster dev", "the space cmd-shop in the cluster dev is being deleted")
+	if contexts := ana.Run(t, "garret kubeconfig --merge && kubectl config get-contexts", "_dev"); strings.Contains(contexts, "cmd-shop") {
+		t.Errorf("a deleted space keeps its context:\n%s", contexts)
+	}
+	cluster.Direct.Patch(t, notes, types.MergePatchType, `{"metadata":{"finalizers":null}}`).Want(t, http.StatusOK)
 	fleettest.AwaitCode(t, cluster.Direct, fleettest.Namespaces+"/cmd-shop", http.StatusNotFound)
 }
 
@@ -130,6 +141,21 @@ func TestCommandsAdoptANamespace(t *testing.T) {
 	dora.Run(t, "garret space use cmd-old && kubectl get configmap/ledger networkpolicy/garret-isolation")
 }
 
+const noViewerRole = `
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: no-viewers}
+spec:
+  matchConstraints:
+    resourceRules: [{apiGroups: [rbac.authorization.k8s.io], apiVersions: [v1], operations: [CREATE], resources: [clusterroles]}]
+  validations: [{expression: "object.metadata.name != 'loft-cluster-space-viewer'", message: no viewers here}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: no-viewers}
+spec: {policyName: no-viewers, validationActions: [Deny]}
+`
+
 func TestCommandsConnectAndDisconnect(t *testing.T) {
 	t.Parallel()
 	server, cluster := garrettest.Start(t), kubetest.Start(t, kube.WithControllers())
@@ -171,7 +197,13 @@ func TestCommandsConnectAndDisconnect(t *testing.T) {
 	wantPrintedWords(t, admin, added, before...)
 	direct.Get(t, fleettest.Namespaces+"/shop/configmaps/notes").Want(t, http.StatusOK)
 
-	admin.Run(t, `garret cluster connect edge --context kube --cluster-kubeconfig "$RELAYED" && garret space create lab`)
+	admin.Run(t, "kubectl --context kube apply -f "+garrettest.WriteFile(t, "policy.yaml", noViewerRole))
+	garrettest.Eventually(t, "the cluster's policy holds", func() bool {
+		return direct.Post(t, fleettest.RBAC+"/clusterroles?dryRun=All", `{"metadata":{"name":"loft-cluster-space-viewer"}}`).Code != http.StatusCreated
+	})
+	admin.Run(t, `garret cluster connect edge --context kube --cluster-kubeconfig "$RELAYED"`, "Warning: last error", "no viewers here")
+	admin.Run(t, "garret cluster list", "edge Initialized", "no viewers here")
+	admin.Run(t, "kubectl --context kube delete validatingadmissionpolicy,validatingadmissionpolicybinding no-viewers && garret space create lab")
 	relay.Cut()
 	garrettest.Eventually(t, "the cluster is shown as unreachable", func() bool {
 		return server.Admin().Get(t, "clusters/edge").Object(t).At("status.reachable") == false

@@ -58,7 +58,7 @@ func clusterListCommand() *cobra.Command {
 		for _, cluster := range list.GetItems() {
 			rows = append(rows, []string{
 				cluster.GetMetadata().GetName(), describeCluster(cluster), cluster.GetStatus().GetVersion(),
-				cluster.GetSpec().GetDisplayName(), cluster.GetStatus().GetMessage(),
+				cluster.GetSpec().GetDisplayName(), describeTrouble(cluster.GetStatus()),
 			})
 		}
 		return in.print(list, rows...)
@@ -74,6 +74,15 @@ func describeCluster(cluster *managementv1.Cluster) string {
 	default:
 		return cmp.Or(status.GetPhase(), "Pending")
 	}
+}
+
+// describeTrouble returns what keeps a cluster from being used, or else the first line of its last error.
+func describeTrouble(status *managementv1.ClusterStatus) string {
+	if status.GetMessage() != "" || status.GetLastError() == "" {
+		return status.GetMessage()
+	}
+	first, _, _ := strings.Cut(status.GetLastError(), "\n")
+	return fmt.Sprintf("last error, at %s: %s", display.Time(status.GetLastErrorTime()), first)
 }
 
 func clusterDisconnectCommand() *cobra.Command {

@@ -89,6 +89,7 @@ func (c *connection) connect(ctx context.Context, in *invocation, args []string)
 	if err != nil {
 		return err
 	}
+	earlier := statusOf(ctx, client, name)
 	token, err := identity.Install(ctx)
 	if err == nil {
 		err = c.handOver(ctx, client, name, route, token)
@@ -98,8 +99,17 @@ func (c *connection) connect(ctx context.Context, in *invocation, args []string)
 		return err
 	}
 	in.notef("Connected the cluster %s at %s.", name, route.Server())
+	if now := statusOf(ctx, client, name); now.GetLastError() != "" && now.GetLastError() != earlier.GetLastError() {
+		in.notef("Warning: %s", describeTrouble(now))
+	}
 	in.notef("Try: garret cluster list")
 	return nil
+}
+
+// statusOf returns nil if there is no such cluster, or the caller may not read it.
+func statusOf(ctx context.Context, client *remote.Client, name string) *managementv1.ClusterStatus {
+	cluster, _ := managementv1.NewClusterServiceClient(client).GetCluster(ctx, &commonv1.GetRequest{Name: name})
+	return cluster.GetStatus()
 }
 
 // connectIfAllowed finds out before the cluster is touched.

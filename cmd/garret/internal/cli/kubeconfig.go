@@ -75,7 +75,7 @@ func (in *invocation) addFleet(ctx context.Context, client *remote.Client, conte
 		return err
 	}
 	for _, space := range spaces.GetItems() {
-		if hasMemberIn(space, self.GetStatus().GetGroups()) {
+		if !isTerminating(space) && hasMemberIn(space, self.GetStatus().GetGroups()) {
 			contexts.AddSpace(space.GetMetadata().GetClusterName(), space.GetMetadata().GetName())
 		}
 	}

@@ -22,7 +22,13 @@ func (p place) String() string {
 	return fmt.Sprintf("the space %s in the cluster %s", p.name, p.cluster)
 }
 
-// defineForSpace defines a command whose argument names a space that exists.
+func placeOf(space *clusterv1.Space) place {
+	return place{space.GetMetadata().GetClusterName(), space.GetMetadata().GetName()}
+}
+
+func isTerminating(space *clusterv1.Space) bool { return space.GetStatus().GetPhase() == "Terminating" }
+
+// defineForSpace defines a command whose argument names a space that exists, and is not being deleted.
 func defineForSpace(command *cobra.Command, run func(context.Context, *invocation, *remote.Client, place) error) *invocation {
 	var cluster string
 	command.Args = takes(cobra.ExactArgs(1))
@@ -31,21 +37,23 @@ func defineForSpace(command *cobra.Command, run func(context.Context, *invocatio
 		if err != nil {
 			return err
 		}
-		return run(ctx, in, client, found)
+		if isTerminating(found) {
+			return fmt.Errorf("%s is being deleted", placeOf(found))
+		}
+		return run(ctx, in, client, placeOf(found))
 	})
 	in.clusterFlag(&cluster, "`name` of the space's cluster (default: the only one that has such a space)")
 	in.completeArgs(in.fromServer(spaceNames))
 	return in
 }
 
-func (in *invocation) findSpace(ctx context.Context, client *remote.Client, wanted place) (place, error) {
+func (in *invocation) findSpace(ctx context.Context, client *remote.Client, wanted place) (*clusterv1.Space, error) {
 	if wanted.cluster != "" {
-		_, err := clusterv1.NewSpaceServiceClient(client).GetSpace(ctx, &commonv1.GetRequest{Cluster: wanted.cluster, Name: wanted.name})
-		return wanted, err
+		return clusterv1.NewSpaceServiceClient(client).GetSpace(ctx, &commonv1.GetRequest{Cluster: wanted.cluster, Name: wanted.name})
 	}
 	list, err := in.listSpaces(ctx, client, &commonv1.ListRequest{FieldSelector: fields.OneTermEqualSelector("metadata.name", wanted.name).String()})
 	if err != nil {
-		return place{}, err
+		return nil, err
 	}
 	var clusters []string
 	for _, space := range list.GetItems() {
@@ -53,11 +61,11 @@ func (in *invocation) findSpace(ctx context.Context, client *remote.Client, want
 	}
 	switch len(clusters) {
 	case 0:
-		return place{}, display.WithHint(fmt.Errorf("you have no space %q", wanted.name), "To see your spaces, run: garret space list")
+		return nil, display.WithHint(fmt.Errorf("you have no space %q", wanted.name), "To see your spaces, run: garret space list")
 	case 1:
-		return place{clusters[0], wanted.name}, nil
+		return list.GetItems()[0], nil
 	}
-	return place{}, display.WithHint(fmt.Errorf("several clusters have a space %q: %s", wanted.name, strings.Join(clusters, ", ")), "Choose one with --cluster.")
+	return nil, display.WithHint(fmt.Errorf("several clusters have a space %q: %s", wanted.name, strings.Join(clusters, ", ")), "Choose one with --cluster.")
 }
 
 // listSpaces joins the pages, and warns of clusters that do not answer.

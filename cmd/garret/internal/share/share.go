@@ -4,6 +4,8 @@ package share
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -17,9 +19,9 @@ import (
 
 // Share is what one user or team has been given in one space.
 type Share struct {
-	bindings   dynamic.ResourceInterface
-	subject    rbacv1.Subject
-	namePrefix string
+	bindings, roles dynamic.ResourceInterface
+	subject         rbacv1.Subject
+	namePrefix      string
 }
 
 // New sends no request yet. The kind is "user" or "team".
@@ -32,6 +34,7 @@ func New(cluster *rest.Config, space, kind, name string) (*Share, error) {
 	prefix := "loft-" + kind + "-" + name
 	return &Share{
 		bindings:   client.Resource(rbacv1.SchemeGroupVersion.WithResource("rolebindings")).Namespace(space),
+		roles:      client.Resource(rbacv1.SchemeGroupVersion.WithResource("clusterroles")),
 		subject:    rbacv1.Subject{APIGroup: rbacv1.GroupName, Kind: rbacv1.GroupKind, Name: "loft:" + kind + ":" + name},
 		namePrefix: prefix[:min(len(prefix), longestPrefix)] + "-",
 	}, nil
@@ -91,6 +94,11 @@ func (s *Share) find(ctx context.Context) (shares []rbacv1.RoleBinding, others [
 }
 
 func (s *Share) create(ctx context.Context, role rbacv1.RoleRef) error {
+	// An administrator could bind a role that does not exist. A tenant, who may not read roles, is refused below.
+	missing := fmt.Errorf("the cluster has no ClusterRole %q", role.Name)
+	if _, err := s.roles.Get(ctx, role.Name, metav1.GetOptions{}); apierrors.IsNotFound(err) {
+		return missing
+	}
 	object, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&rbacv1.RoleBinding{
 		TypeMeta:   metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: "RoleBinding"},
 		ObjectMeta: metav1.ObjectMeta{GenerateName: s.namePrefix},
@@ -99,6 +107,10 @@ func (s *Share) create(ctx context.Context, role rbacv1.RoleRef) error {
 	})
 	if err == nil {
 		_, err = s.bindings.Create(ctx, &unstructured.Unstructured{Object: object}, metav1.CreateOptions{})
+	}
+	if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok && apierrors.IsNotFound(err) &&
+		refusal.ErrStatus.Details != nil && refusal.ErrStatus.Details.Name == role.Name {
+		return missing // the cluster's own words speak of a RoleBinding of that name
 	}
 	return err
 }
