@@ -78,6 +78,8 @@ func TestLoftCLIKeepsSecrets(t *testing.T) {
 	eva.setSecret("lc-pager", "token", "first").Want(t, http.StatusCreated)
 	eva.setSecret("lc-pager", "token", "second\x00\xff").Want(t, http.StatusOK)
 	eva.setSecret("lc-pager", "region", "north").Want(t, http.StatusOK)
+	finn.setSecret("lc-mail", "token", "his own").Want(t, http.StatusCreated)
 	finn.setSecret("lc-pager", "token", "third").Want(t, http.StatusForbidden)
 	wantFromLoftCLI(t, "the values", []string{eva.getSecret("lc-pager", "token"), eva.getSecret("lc-pager", "region")}, "second\x00\xff", "north")
+	wantFromLoftCLI(t, "finn's value", []string{finn.getSecret("lc-mail", "token")}, "his own")
 }
