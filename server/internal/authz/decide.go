@@ -177,7 +177,8 @@ func (d *Directory) isOwn(rights *Rights, action schema.Action, object *resource
 		return reads && slices.Contains([]string{"", "profile", accessKeys, "clusters"}, action.Subresource) ||
 			action.Verb == schema.VerbCreate && action.Subresource == "profile"
 	}
-	return reads && action.Subresource == "" && object.Kind == d.Teams && slices.Contains(rights.Teams, object.Meta().GetName())
+	return reads && (action.Subresource == "" || action.Subresource == "clusters") &&
+		object.Kind == d.Teams && slices.Contains(rights.Teams, object.Meta().GetName())
 }
 
 const accessKeys = "accesskeys"

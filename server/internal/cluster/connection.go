@@ -5,6 +5,8 @@ import (
 	"sync"
 	"time"
 
+	rbacv1 "k8s.io/api/rbac/v1"
+
 	"github.com/garret-io/garret/server/internal/reconcile"
 )
 
@@ -28,6 +30,7 @@ type Connection struct {
 
 	mu       sync.Mutex
 	state    State
+	latest   *Session
 	answered time.Time
 }
 
@@ -87,7 +90,7 @@ func (c *Connection) attend(ctx context.Context) (failure *Failure) {
 	denied := make(chan *Failure, 1)
 	session := newSession(ctx, c.name, c.link, denied)
 	running.Go(func() {
-		session.run(func() { c.update(func(state *State) { state.Session = session }) })
+		session.run(func() { c.update(func(state *State) { state.Session, c.latest = session, session }) })
 	})
 	return c.beat(ctx, facts, denied)
 }
@@ -101,7 +104,7 @@ func (c *Connection) beat(ctx context.Context, facts Facts, denied <-chan *Failu
 		case <-ctx.Done():
 			return errClosed
 		}
-		version, failure := c.link.version(ctx)
+		version, failure := c.link.version(ctx, heartbeatUser)
 		if failure != nil && missed {
 			return failure
 		}
@@ -136,6 +139,16 @@ func (c *Connection) State() State {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.state
+}
+
+// BindingsOf is [Session.BindingsOf] as the cluster was last seen, also during an outage.
+func (c *Connection) BindingsOf(who Identity) []*rbacv1.RoleBinding {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.latest == nil {
+		return nil
+	}
+	return c.latest.BindingsOf(who)
 }
 
 // Reachable reports whether the cluster has answered lately.

@@ -15,6 +15,10 @@ import (
 // ParseKubeconfig accepts only what is complete in itself: nothing that would
 // make Garret run a program or read a file. Its errors quote no credential.
 func ParseKubeconfig(text []byte) (*rest.Config, error) {
+	const maxSize = 256 << 10
+	if len(text) > maxSize {
+		return nil, errors.New("it is larger than 256 KiB; `kubectl config view --minify --flatten` keeps only what is needed")
+	}
 	file, err := clientcmd.Load(text)
 	if err != nil {
 		return nil, errors.New("it is not a kubeconfig in YAML or JSON") // the parser's message may quote it

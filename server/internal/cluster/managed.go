@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -80,6 +81,17 @@ func (m Managed) Matches(object metav1.Object) bool {
 
 // IsManaged reports whether Garret keeps an object.
 func IsManaged(object metav1.Object) bool { return object.GetLabels()[LabelManaged] == "true" }
+
+// WrittenByOthers reports whether another manager than Garret holds any part of some top-level fields.
+func WrittenByOthers(object metav1.Object, fields ...string) bool {
+	return slices.ContainsFunc(object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+		var held map[string]json.RawMessage
+		if entry.Manager == FieldManager || entry.FieldsV1 == nil || json.Unmarshal(entry.FieldsV1.GetRawBytes(), &held) != nil {
+			return false
+		}
+		return slices.ContainsFunc(fields, func(name string) bool { return held["f:"+name] != nil })
+	})
+}
 
 // IsSpace reports whether a namespace, which may be nil, is a space.
 func IsSpace(namespace *corev1.Namespace) bool {

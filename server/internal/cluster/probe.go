@@ -2,8 +2,10 @@ package cluster
 
 import (
 	"context"
+	"net/http"
 	"time"
 
+	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilversion "k8s.io/apimachinery/pkg/util/version"
@@ -12,6 +14,9 @@ import (
 
 // probePatience bounds each question to a cluster about itself.
 const probePatience = 4 * time.Second
+
+// heartbeatUser holds nothing. Open watches outlive Garret's rights, so only a new request shows their loss.
+const heartbeatUser = "system:garret:heartbeat"
 
 // oldest is the first Kubernetes with ValidatingAdmissionPolicy v1.
 var oldest = utilversion.MajorMinor(1, 30)
@@ -25,7 +30,7 @@ type Facts struct {
 
 // Examine finds out whether Garret can work with a cluster.
 func (l *Link) Examine(ctx context.Context) (facts Facts, failure *Failure) {
-	if facts.Version, failure = l.version(ctx); failure != nil {
+	if facts.Version, failure = l.version(ctx, ""); failure != nil {
 		return facts, failure
 	}
 	if parsed, err := utilversion.ParseGeneric(facts.Version); err != nil || parsed.LessThan(oldest) {
@@ -50,13 +55,23 @@ func (l *Link) Examine(ctx context.Context) (facts Facts, failure *Failure) {
 	return facts, nil
 }
 
-// version is the cheapest request that also tests the credentials.
-func (l *Link) version(ctx context.Context) (string, *Failure) {
+// Answers asks now, since a connection takes some seconds to notice an outage.
+func (l *Link) Answers(ctx context.Context) bool {
+	_, failure := l.version(ctx, heartbeatUser)
+	return failure == nil
+}
+
+// version is the cheapest request that also tests the credentials. Asked as another user, it tests their rights too.
+func (l *Link) version(ctx context.Context, as string) (string, *Failure) {
 	const maxLength = 64
 	ctx, cancel := context.WithTimeout(ctx, probePatience)
 	defer cancel()
 	var info version.Info
-	if err := l.exchange(ctx, "/version", nil, &info); err != nil {
+	request := l.Raw(http.MethodGet, "/version")
+	if as != "" {
+		request.SetHeader(authenticationv1.ImpersonateUserHeader, as)
+	}
+	if err := Decode(request.Do(ctx), &info); err != nil {
 		return "", diagnose(err)
 	}
 	return info.GitVersion[:min(len(info.GitVersion), maxLength)], nil

@@ -90,7 +90,7 @@ func (s *Session) Allows(who Identity, action schema.Action) bool { return s.Gra
 
 // Grants reports whether the role of a binding covers an action.
 func (s *Session) Grants(binding *rbacv1.RoleBinding, action schema.Action) bool {
-	return covers(s.roleOf(binding), action)
+	return Covers(s.roleOf(binding), action)
 }
 
 func (s *Session) roleOf(binding *rbacv1.RoleBinding) *rbacv1.ClusterRole {
@@ -100,7 +100,8 @@ func (s *Session) roleOf(binding *rbacv1.RoleBinding) *rbacv1.ClusterRole {
 	return s.ClusterRole(binding.RoleRef.Name)
 }
 
-func covers(role *rbacv1.ClusterRole, action schema.Action) bool {
+// Covers reports whether a role, which may be nil, allows an action.
+func Covers(role *rbacv1.ClusterRole, action schema.Action) bool {
 	if role == nil {
 		return false
 	}
@@ -123,7 +124,7 @@ func (s *Session) NamespacesAllowing(who Identity, action schema.Action) sets.Se
 	for _, binding := range who.find(s.bindings, bySubject, "") {
 		role := s.roleOf(binding)
 		if _, known := verdicts[role]; !known {
-			verdicts[role] = covers(role, action)
+			verdicts[role] = Covers(role, action)
 		}
 		if verdicts[role] {
 			found.Insert(binding.Namespace)
@@ -179,6 +180,11 @@ func (s *Session) Binding(namespace, name string) *rbacv1.RoleBinding {
 // ClusterRole returns one from the cache, or nil.
 func (s *Session) ClusterRole(name string) *rbacv1.ClusterRole {
 	return cached[rbacv1.ClusterRole](s.clusterRoles, name)
+}
+
+// ClusterRoles returns all that the cache has.
+func (s *Session) ClusterRoles() []*rbacv1.ClusterRole {
+	return typed[rbacv1.ClusterRole](s.clusterRoles.GetStore().List())
 }
 
 // IsNamespaces reports whether an action is about namespaces themselves.

@@ -172,11 +172,7 @@ func (f *Feature) Unreachable() (names []string) {
 // boundIn implements [authz.Fleet].
 func (f *Feature) boundIn(subject string, groups []string) (names []string) {
 	for name, m := range f.current() {
-		session := m.State().Session
-		if session == nil {
-			continue
-		}
-		for _, binding := range session.BindingsOf(cluster.Identity{User: subject, Groups: groups}) {
+		for _, binding := range m.BindingsOf(cluster.Identity{User: subject, Groups: groups}) {
 			if !cluster.IsManaged(binding) {
 				names = append(names, name)
 			}

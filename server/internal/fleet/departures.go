@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
@@ -86,6 +87,23 @@ func (s *steward) unbindDeparted(ctx context.Context) error {
 		err = errors.Join(err, s.settle(ctx, uid, func(searched string) bool { return searched == s.member.uid }))
 	}
 	return err
+}
+
+// unbindStrangers is for a cluster that is new to Garret. If it was once forced
+// out, its spaces are still shared, and nobody has noted who left since.
+func (s *steward) unbindStrangers(ctx context.Context) error {
+	ctx, cancel := s.session.Bound(ctx)
+	defer cancel()
+	if !slices.ContainsFunc(s.session.Namespaces(), cluster.IsSpace) {
+		return nil
+	}
+	return s.mention(ctx, "removing the bindings of deleted users and teams", s.session.Unbind(ctx, func(binding *rbacv1.RoleBinding, subject rbacv1.Subject) bool {
+		if subject.Kind != rbacv1.GroupKind || !authz.IsDerived(subject.Name) || strings.HasSuffix(subject.Name, ":*") || !cluster.IsSpace(s.session.Namespace(binding.Namespace)) {
+			return false
+		}
+		namesake := s.Directory.Namesake(subject.Name)
+		return namesake == nil || namesake.Meta().GetCreationTimestamp().GetSeconds() > binding.CreationTimestamp.Unix()
+	}))
 }
 
 // settle takes clusters out of a departure.

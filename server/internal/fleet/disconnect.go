@@ -43,8 +43,7 @@ func (f *Feature) disconnect(ctx context.Context, request *corev1.CreateClusterD
 	if object == nil || m == nil {
 		return nil, apierrors.NewNotFound(f.clusters.GroupResource(), name)
 	}
-	// A cluster that is slow to answer is given the time; only one that has failed is not.
-	clean := !holdsFinalizer(object) || m.State().Failure == nil
+	clean := !holdsFinalizer(object) || m.State().Failure == nil && (force || m.link.Answers(ctx))
 	if !clean && !force {
 		return nil, apierror.Unavailable("cluster %q does not answer, so Garret cannot clean up there; bring it back, or disconnect it by force", name)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/garret-io/garret/server/internal/authz"
@@ -36,10 +37,7 @@ func (f *Feature) standingOf(m *member, session *cluster.Session) *standing {
 	}
 	s.departed = f.departed(m)
 	wanted := f.plan(m.name)
-	s.rolesLag = slices.ContainsFunc(wanted.roles, func(planned cluster.Managed) bool {
-		role := session.ClusterRole(planned.Content.GetName())
-		return role == nil || !isForeign(role) && !planned.Matches(role)
-	})
+	s.rolesLag = rolesLag(session, wanted)
 	bound := map[string]sets.Set[string]{}
 	for _, binding := range session.BindingsIn("") {
 		if cluster.IsManaged(binding) {
@@ -52,6 +50,18 @@ func (f *Feature) standingOf(m *member, session *cluster.Session) *standing {
 	}
 	m.standing.Store(s)
 	return s
+}
+
+// rolesLag reports whether one of Garret's roles is missing, out of date or withdrawn.
+func rolesLag(session *cluster.Session, wanted *plan) bool {
+	planned := sets.New[string]()
+	for _, object := range wanted.roles {
+		planned.Insert(object.Content.GetName())
+		if role := session.ClusterRole(object.Content.GetName()); role == nil || !isForeign(role) && !object.Matches(role) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(session.ClusterRoles(), func(role *rbacv1.ClusterRole) bool { return cluster.IsManaged(role) && !planned.Has(role.Name) })
 }
 
 // objection says why someone would get more from the cluster than is theirs, or is "".
@@ -83,6 +93,11 @@ func (f *Feature) Enter(ctx context.Context, name string, rights *authz.Rights) 
 	session, err := m.Session(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if statusOf(f.object(m)).GetId() == "" { // no steward has looked at what an earlier connection left
+		if err := f.AwaitPolicies(ctx, name); err != nil {
+			return nil, err
+		}
 	}
 	for who, began := IdentityOf(rights), time.Now(); ; {
 		now := f.standingOf(m, session)

@@ -12,31 +12,39 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	v1 "github.com/garret-io/garret/gen/garret/management/v1"
-	"github.com/garret-io/garret/server/internal/authz"
 	"github.com/garret-io/garret/server/internal/cluster"
 )
 
 // This file makes a cluster hold its plan.
 
-// prune removes what the plan no longer has.
+// prune removes what the plan no longer has, and what must be written afresh.
 func prune(ctx context.Context, session *cluster.Session, keeper *cluster.Keeper, wanted *plan) (err error) {
-	planned := sets.New[string]()
+	planned := map[string]cluster.Managed{}
 	for _, object := range wanted.objects() {
-		planned.Insert(object.String())
+		planned[object.String()] = object
 	}
 	for _, resource := range plannedResources {
 		kept, failure := keeper.Kept(ctx, resource)
 		for _, content := range kept {
-			if !planned.Has(cluster.Managed{Content: content}.String()) {
+			if object, ok := planned[cluster.Managed{Content: content}.String()]; !ok || isAltered(content, object) {
 				failure = errors.Join(failure, session.Remove(ctx, resource, "", content.GetName()))
 			}
 		}
 		err = errors.Join(err, failure)
 	}
 	return err
+}
+
+// isAltered reports whether somebody else has written what a role or a policy says. An apply would leave what they added.
+func isAltered(found *unstructured.Unstructured, wanted cluster.Managed) bool {
+	fields := []string{"spec", "aggregationRule"}
+	if wanted.Content.Object["aggregationRule"] == nil { // or else the rules are the cluster's to write
+		fields = append(fields, "rules")
+	}
+	return cluster.WrittenByOthers(found, fields...)
 }
 
 // install tries every object. With a keeper, it leaves out those that are intact.
@@ -52,17 +60,8 @@ func install(ctx context.Context, session *cluster.Session, keeper *cluster.Keep
 var errForeignRole = errors.New("the cluster has a ClusterRole of that name that Garret did not write, and it stays as it is")
 
 func installOne(ctx context.Context, session *cluster.Session, keeper *cluster.Keeper, object cluster.Managed) error {
-	if role := session.ClusterRole(object.Content.GetName()); role != nil && object.Resource == cluster.ClusterRoles.GroupVersionResource {
-		if isForeign(role) {
-			return errForeignRole
-		}
-		// The cluster would overwrite the rules again and again.
-		if role.AggregationRule != nil && object.Content.Object["aggregationRule"] == nil {
-			if err := session.Remove(ctx, object.Resource, "", role.Name); err != nil {
-				return err
-			}
-			keeper = nil
-		}
+	if role := session.ClusterRole(object.Content.GetName()); role != nil && object.Resource == cluster.ClusterRoles.GroupVersionResource && isForeign(role) {
+		return errForeignRole
 	}
 	if keeper != nil {
 		if intact, err := keeper.Intact(ctx, object); intact || err != nil {
@@ -91,18 +90,6 @@ func confirmPolicies(ctx context.Context, session *cluster.Session) error {
 		return errors.Join(errors.New("the cluster does not enforce Garret's ValidatingAdmissionPolicies"), last)
 	}
 	return nil
-}
-
-// overseers returns those of Garret's groups that may get every namespace.
-func overseers(session *cluster.Session) []string {
-	groups := sets.New[string]()
-	for _, binding := range session.BindingsIn("") {
-		named := authz.GroupsAmong(binding.Subjects)
-		if len(named) > 0 && session.Grants(binding, cluster.GetNamespace("")) {
-			groups.Insert(named...)
-		}
-	}
-	return sets.List(groups)
 }
 
 func (f *Feature) reset(ctx context.Context, request *v1.ResetClusterRequest) (*v1.ClusterReset, error) {

@@ -3,6 +3,7 @@ package fleet
 import (
 	_ "embed"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 	"sync"
@@ -14,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
-	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
 	v1 "github.com/garret-io/garret/gen/garret/management/v1"
 	"github.com/garret-io/garret/server/internal/authz"
 	"github.com/garret-io/garret/server/internal/cluster"
@@ -48,21 +48,17 @@ func (f *Feature) plan(name string) *plan {
 	p := &plan{subjects: map[string][]string{}}
 	for object := range f.Directory.Roles.All() {
 		if template := resource.As[*v1.ClusterRoleTemplate](object); isRoleIn(template, name) {
-			p.roles = append(p.roles, clusterRole(template))
+			p.roles = append(p.roles, cluster.ClusterRoles.Manage(clusterRole(template)))
 		}
 	}
-	for object := range f.accesses.All() {
-		access := resource.As[*v1.ClusterAccess](object)
+	for access := range f.accessesIn(name) {
 		groups := authz.Tenants(access)
-		if !authz.AppliesTo(access, name) || len(groups) == 0 {
-			continue
-		}
-		for _, role := range slices.Concat([]*commonv1.ClusterRoleRef{{Name: defaultRole}}, authz.TermsOf(access).GetClusterRoles()) {
-			binding := "garret:" + object.Meta().GetName() + ":" + role.GetName()
+		for _, role := range rolesOf(access) {
+			binding := "garret:" + access.GetMetadata().GetName() + ":" + role
 			if p.subjects[binding] == nil {
 				p.subjects[binding] = groups
 				p.bindings = append(p.bindings, cluster.ClusterRoleBindings.Manage(&rbacv1.RoleBinding{
-					ObjectMeta: metav1.ObjectMeta{Name: binding}, RoleRef: cluster.RoleRef(role.GetName()), Subjects: cluster.Groups(groups...),
+					ObjectMeta: metav1.ObjectMeta{Name: binding}, RoleRef: cluster.RoleRef(role), Subjects: cluster.Groups(groups...),
 				}))
 			}
 		}
@@ -70,11 +66,30 @@ func (f *Feature) plan(name string) *plan {
 	return p
 }
 
+// accessesIn yields the accesses that let somebody into a cluster.
+func (f *Feature) accessesIn(name string) iter.Seq[*v1.ClusterAccess] {
+	return func(yield func(*v1.ClusterAccess) bool) {
+		for object := range f.accesses.All() {
+			if access := resource.As[*v1.ClusterAccess](object); authz.AppliesTo(access, name) && len(authz.Tenants(access)) > 0 && !yield(access) {
+				return
+			}
+		}
+	}
+}
+
+func rolesOf(access *v1.ClusterAccess) []string {
+	roles := []string{defaultRole}
+	for _, role := range authz.TermsOf(access).GetClusterRoles() {
+		roles = append(roles, role.GetName())
+	}
+	return roles
+}
+
 func isRoleIn(template *v1.ClusterRoleTemplate, name string) bool {
 	return !template.GetSpec().GetManagement() && authz.AppliesTo(template, name)
 }
 
-func clusterRole(template *v1.ClusterRoleTemplate) cluster.Managed {
+func clusterRole(template *v1.ClusterRoleTemplate) *rbacv1.ClusterRole {
 	defined := definitionOf(template)
 	role := &rbacv1.ClusterRole{Rules: []rbacv1.PolicyRule{}, ObjectMeta: metav1.ObjectMeta{
 		Name: template.GetMetadata().GetName(), Labels: labels.Merge(nil, defined.GetMetadata().GetLabels()), Annotations: defined.GetMetadata().GetAnnotations(),
@@ -91,7 +106,7 @@ func clusterRole(template *v1.ClusterRoleTemplate) cluster.Managed {
 			role.AggregationRule.ClusterRoleSelectors = append(role.AggregationRule.ClusterRoleSelectors, *validate.KubeSelector(selector))
 		}
 	}
-	return cluster.ClusterRoles.Manage(role)
+	return role
 }
 
 //go:embed policies.yaml

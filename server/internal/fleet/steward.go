@@ -62,7 +62,7 @@ func (s *steward) run(ctx context.Context) {
 	defer cancel()
 	defer context.AfterFunc(s.member.ctx, cancel)()
 	for ctx.Err() == nil {
-		moved, changed := s.member.Changed.Next(), s.changed.Next()
+		moved, changed, replanned := s.member.Changed.Next(), s.changed.Next(), s.replanned.Next()
 		var retry <-chan time.Time
 		if err := s.step(ctx); err != nil && ctx.Err() == nil {
 			s.Logger.Warn("background work failed; trying again", "job", "tending a cluster", "name", s.member.name, "error", err)
@@ -71,6 +71,7 @@ func (s *steward) run(ctx context.Context) {
 		select {
 		case <-moved:
 		case <-changed:
+		case <-replanned:
 		case <-retry:
 		case <-ctx.Done():
 		}
@@ -88,13 +89,18 @@ func (s *steward) step(ctx context.Context) error {
 			if s.recordFailure(status, state.Failure); s.member.link != nil || status.Reachable != nil {
 				status.Reachable = new(false)
 			}
+			status.Overseers = s.stillOverseers(s.member.name, status.GetOverseers())
 		})
 	case state.Session == nil:
 		return nil
 	case object.Deleting():
 		return s.withdraw(ctx, object)
+	case statusOf(object).GetId() == "":
+		if err := s.unbindStrangers(ctx); err != nil {
+			return err
+		}
 	}
-	// Nothing is written there until the Cluster cannot go without a clean-up.
+	// Nothing is added there until the Cluster cannot go without a clean-up.
 	if err := s.clusters.Amend(ctx, object, func(next schema.Object) { claim(next, state.Facts) }); err != nil {
 		return err
 	}
