@@ -151,7 +151,7 @@ spec:
 	}
 	var values strings.Builder
 	for _, pair := range stored.Kvs {
-		values.Write(pair.Value)
+		values.Write(pair.GetValue())
 	}
 	for place, text := range map[string]string{
 		"etcd": values.String(), "the Clusters": admin.Get(t, "clusters").Body, "the user's clusters": admin.Get(t, "users/admin/clusters").Body,

@@ -40,7 +40,7 @@ type members struct {
 
 func (all *members) start() {
 	// client-go's account of its retries adds nothing to a Cluster's status.
-	all.ctx, all.stop = context.WithCancel(logr.NewContext(context.Background(), logr.Discard())) //nolint:gosec // Run calls stop
+	all.ctx, all.stop = context.WithCancel(logr.NewContext(context.Background(), logr.Discard()))
 }
 
 // Run keeps this replica's connections until the context ends.
@@ -90,7 +90,7 @@ func (f *Feature) current() map[string]*member {
 
 func (f *Feature) join(object *resource.Object, from source) *member {
 	m := &member{name: object.Meta().GetName(), uid: object.Meta().GetUid(), source: from, digest: cluster.Digest(from.kubeconfig)}
-	m.ctx, m.stop = context.WithCancel(f.members.ctx) //nolint:gosec // current calls stop
+	m.ctx, m.stop = context.WithCancel(f.members.ctx)
 	var failure *cluster.Failure
 	if m.link, failure = f.link(from); failure != nil {
 		m.Connection = cluster.Broken(m.name, failure)
