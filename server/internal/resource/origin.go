@@ -8,6 +8,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
 	"github.com/garret-io/garret/server/internal/schema"
 	"github.com/garret-io/garret/storage"
 )
@@ -48,7 +49,11 @@ func (a *attempt) forward(ctx context.Context) (*Object, error) {
 	case err != nil:
 		return nil, err
 	case !a.DryRun:
-		return a.Kind.copyFromOrigin(ctx, a.address, a)
+		copied, err := a.Kind.copyFromOrigin(ctx, a.address, a)
+		if copied == nil && err == nil && a.Next != nil { // it was written, and somebody has deleted it since
+			copied = a.Kind.objectOf(storage.Record{Key: a.key, Version: a.seen}, a.Next)
+		}
+		return copied, err
 	case a.Next == nil:
 		return a.Old, nil
 	}
@@ -89,7 +94,7 @@ func (a *attempt) storeCopy(ctx context.Context, cause *attempt) (*Object, error
 		adoptBookkeeping(a.Next, a.Old)
 	}
 	if cause != nil && cause.Next != nil {
-		a.access, meta.ManagedFields = cause.access, cause.Next.GetMetadata().GetManagedFields()
+		a.access, meta.ManagedFields = cause.access, cause.managersAfter(meta.GetManagedFields())
 	}
 	if a.Old != nil && proto.Equal(a.Next, a.Old.Message) {
 		return a.Old, nil
@@ -98,6 +103,24 @@ func (a *attempt) storeCopy(ctx context.Context, cause *attempt) (*Object, error
 		meta.Generation++
 	}
 	return a.commit(ctx)
+}
+
+// managersAfter returns the managed fields of a write, with what writers on other replicas have claimed since it began.
+func (a *attempt) managersAfter(current []*commonv1.ManagedFieldsEntry) []*commonv1.ManagedFieldsEntry {
+	var before []*commonv1.ManagedFieldsEntry
+	if a.Old != nil {
+		before = a.Old.Meta().GetManagedFields()
+	}
+	merged := slices.Clone(a.Next.GetMetadata().GetManagedFields())
+	for _, entry := range current {
+		if entry.GetManager() == a.manager || slices.ContainsFunc(before, func(known *commonv1.ManagedFieldsEntry) bool { return proto.Equal(known, entry) }) {
+			continue
+		}
+		merged = append(slices.DeleteFunc(merged, func(older *commonv1.ManagedFieldsEntry) bool {
+			return older.GetManager() == entry.GetManager() && older.GetOperation() == entry.GetOperation()
+		}), entry)
+	}
+	return merged
 }
 
 func adoptBookkeeping(original schema.Object, copied *Object) {
@@ -116,14 +139,17 @@ func (k *Kind) Mirrors(address Address, original schema.Object) bool {
 	return proto.Equal(original, copied.Message)
 }
 
-// Tend runs a function while no client of this replica writes an object, and
-// then renews the copy from the origin, whether the function failed or not.
+// Tend runs a function on a current view, while no client of this replica writes
+// an object. Then it renews the copy from the origin, whether the function failed or not.
 func (k *Kind) Tend(ctx context.Context, address Address, work func() error) error {
 	unlock, err := k.writers.lock(ctx, k.key(address))
 	if err != nil {
 		return err
 	}
 	defer unlock()
+	if err := k.engine.Store.Sync(ctx); err != nil {
+		return err
+	}
 	failure := work()
 	_, err = k.copyFromOrigin(ctx, address, nil)
 	return errors.Join(failure, err)

@@ -3,17 +3,25 @@ package spaces
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	clusterv1 "github.com/garret-io/garret/gen/garret/cluster/v1"
 	"github.com/garret-io/garret/server/internal/authz"
 	"github.com/garret-io/garret/server/internal/cluster"
 	"github.com/garret-io/garret/server/internal/rpc"
 )
+
+func asksAdoption(space *clusterv1.Space) bool {
+	return space.GetMetadata().GetAnnotations()[annotationAdopt] == "true"
+}
 
 // adopt makes a space of an existing namespace. It touches no workload.
 func (s site) adopt(ctx context.Context, space *clusterv1.Space, r record, theirs *terms, dryRun bool) (*corev1.Namespace, error) {
@@ -36,16 +44,17 @@ func (s site) adopt(ctx context.Context, space *clusterv1.Space, r record, their
 		return nil, err
 	}
 	if dryRun {
-		for _, effect := range s.foresee(found, adopted, r, theirs) {
+		effects, err := s.foresee(ctx, found, adopted, r, theirs)
+		for _, effect := range effects {
 			rpc.CallOf(ctx).Warn(effect)
 		}
-		return adopted, nil
+		return adopted, err
 	}
 	return adopted, s.unfinished(s.converge(ctx, adopted))
 }
 
 // foresee words what an adoption would bring. The status of its Space has the same in full.
-func (s site) foresee(found, adopted *corev1.Namespace, r record, theirs *terms) []string {
+func (s site) foresee(ctx context.Context, found, adopted *corev1.Namespace, r record, theirs *terms) ([]string, error) {
 	effects := []string{fmt.Sprintf("%s would own it, with the role %q", authz.Describe(r.Owner), r.Role)}
 	say := func(what string, items []string) {
 		if len(items) > 0 {
@@ -64,10 +73,11 @@ func (s site) foresee(found, adopted *corev1.Namespace, r record, theirs *terms)
 	for _, object := range theirs.objects {
 		objects = append(objects, object.String())
 	}
-	say("it would get, in place of any of the same names", objects)
+	say("it would get these objects, over any of the same names", objects)
 	for _, binding := range s.session.BindingsIn(found.Name) {
 		bindings = append(bindings, binding.Name)
 	}
+	slices.Sort(bindings)
 	say("these RoleBindings would stay", bindings)
 	for _, binding := range s.session.BindingsOfAccounts(found.Name) {
 		if binding.Namespace != found.Name {
@@ -75,5 +85,25 @@ func (s site) foresee(found, adopted *corev1.Namespace, r record, theirs *terms)
 		}
 	}
 	say("its owner could act as its ServiceAccounts, which hold rights elsewhere by", accounts)
-	return effects
+	tokens, err := s.namesIn(ctx, found.Name, corev1.SchemeGroupVersion.WithResource("secrets"), "type="+string(corev1.SecretTypeServiceAccountToken))
+	say("its owner could read these Secrets, whose tokens never expire", tokens)
+	if err != nil || !r.ClosedNetwork {
+		return effects, err
+	}
+	policies, err := s.namesIn(ctx, found.Name, networkingv1.SchemeGroupVersion.WithResource("networkpolicies"), "")
+	say("these NetworkPolicies would stay, and widen those of the constraint", slices.DeleteFunc(policies, func(name string) bool {
+		return slices.Contains(objects, "networkpolicy/"+name)
+	}))
+	return effects, err
+}
+
+func (s site) namesIn(ctx context.Context, namespace string, resource kubeschema.GroupVersionResource, fieldSelector string) (names []string, err error) {
+	list, err := s.session.Client(resource, namespace).List(ctx, metav1.ListOptions{FieldSelector: fieldSelector})
+	if err != nil {
+		return nil, err
+	}
+	for _, item := range list.Items {
+		names = append(names, item.GetName())
+	}
+	return names, nil
 }

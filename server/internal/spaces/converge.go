@@ -3,10 +3,7 @@ package spaces
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -44,22 +41,27 @@ func (s site) aimOf(r record) aim {
 
 // converge brings a space to its aim. Any number of replicas may do so at once.
 func (s site) converge(ctx context.Context, namespace *corev1.Namespace) error {
-	return s.onFresh(ctx, namespace, func(namespace *corev1.Namespace) (err error) {
+	return s.onFresh(ctx, namespace, func(namespace *corev1.Namespace) error {
 		goal := s.aimOf(recordOf(namespace))
-		if namespace, err = s.write(ctx, namespace, goal.record); err != nil {
-			return err
+		stamped, err := s.write(ctx, namespace, goal.record)
+		switch {
+		case err == nil:
+			namespace, err = stamped, s.furnish(ctx, namespace.Name, goal)
+		case cluster.IsRefusal(err):
+			err = errUnfit(goal.Constraint, "the cluster refuses its labels or annotations: %v", err)
 		}
-		switch err = s.furnish(ctx, namespace.Name, goal); {
+		outcome := recordOf(namespace)
+		switch {
 		case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
 			return nil
 		case isUnfit(err):
-			goal.Refusal = apierror.Clip(err.Error(), 1<<10)
+			outcome.Refusal = apierror.Clip(err.Error(), 1<<10)
 		case err != nil:
 			return err
 		default:
-			goal.Done, goal.Retired, goal.Refusal = true, nil, ""
+			outcome.Done, outcome.Retired, outcome.Refusal = true, nil, ""
 		}
-		_, failure := s.write(ctx, namespace, goal.record)
+		_, failure := s.write(ctx, namespace, outcome)
 		return cmp.Or(failure, err)
 	})
 }
@@ -91,7 +93,11 @@ func (s site) furnish(ctx context.Context, namespace string, goal aim) error {
 	if goal.terms == nil && !goal.Done {
 		return errUnfit(goal.Constraint, "it has changed or gone, and the owner has no other")
 	}
-	objects, err := s.resolve(ctx, goal.terms, namespace)
+	resolve := s.vet
+	if goal.Done {
+		resolve = s.resolve
+	}
+	objects, err := resolve(ctx, goal.terms, namespace)
 	if err != nil {
 		return err
 	}
@@ -125,82 +131,4 @@ func (s site) evict(ctx context.Context, namespace string, goal aim) error {
 		return cluster.IgnoreNotFound(err)
 	}
 	return cluster.RoleBindings.Delete(ctx, s.session.Link, binding, false)
-}
-
-// resolve returns the objects of some terms, which may be nil, for one namespace.
-func (s site) resolve(ctx context.Context, of *terms, namespace string) (objects []cluster.Managed, err error) {
-	for _, object := range cmp.Or(of, &terms{}).objects {
-		kind := object.Content.GroupVersionKind()
-		served, err := s.session.DescribeKind(ctx, kind)
-		switch {
-		case err != nil:
-			return nil, err
-		case served == nil:
-			return nil, errUnfit(of.Constraint, "the cluster has no kind %s in %s", kind.Kind, kind.GroupVersion())
-		case !served.Namespaced:
-			return nil, errUnfit(of.Constraint, "%s does not belong in a namespace", object)
-		}
-		object.Resource = kind.GroupVersion().WithResource(served.Name)
-		objects = append(objects, object.In(namespace))
-	}
-	return objects, nil
-}
-
-// try finds out whether an existing namespace would take some terms.
-func (s site) try(ctx context.Context, of *terms, namespace string) error {
-	objects, err := s.resolve(ctx, of, namespace)
-	for _, object := range objects {
-		err = cmp.Or(err, blame(s.session.Apply(ctx, object, true), object, of.Constraint))
-	}
-	return err
-}
-
-func (s site) ensure(ctx context.Context, object cluster.Managed, constraint string) error {
-	if s.keeper != nil {
-		if intact, err := s.keeper.Intact(ctx, object); intact || err != nil {
-			return err
-		}
-	}
-	return blame(s.session.Apply(ctx, object, false), object, constraint)
-}
-
-// blame tells a cluster's refusal of an object from a failure that may pass.
-func blame(err error, object cluster.Managed, constraint string) error {
-	switch {
-	case !cluster.IsRefusal(err), apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
-		return err
-	case object.Resource.Resource == "secrets": // the cluster's words may quote it
-		return errUnfit(constraint, "the cluster refuses %s", object)
-	}
-	return errUnfit(constraint, "the cluster refuses %s: %v", object, err)
-}
-
-func (s site) retire(ctx context.Context, namespace string, name objectName) error {
-	served, err := s.session.DescribeKind(ctx, name.kind())
-	if served == nil {
-		return err
-	}
-	return s.session.Remove(ctx, name.kind().GroupVersion().WithResource(served.Name), namespace, name.Name)
-}
-
-// awaitQuotas waits for the status of each quota, without which it limits nothing.
-func (s site) awaitQuotas(ctx context.Context, objects []cluster.Managed) error {
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-	defer cancel()
-	for _, object := range objects {
-		if object.Resource != cluster.ResourceQuotas.GroupVersionResource {
-			continue
-		}
-		err := cluster.Poll(ctx, func(ctx context.Context) (bool, error) {
-			quota, err := cluster.ResourceQuotas.Get(ctx, s.session.Link, object.Namespace, object.Content.GetName())
-			return err == nil && (len(quota.Spec.Hard) == 0 || len(quota.Status.Hard) > 0 && len(quota.Status.Used) > 0), err
-		})
-		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-			return fmt.Errorf("the cluster's controllers have not counted %s", object)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -3,8 +3,8 @@ package spaces
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
-	"net/http"
 	"slices"
 	"time"
 
@@ -71,22 +71,35 @@ func (o origin) Write(ctx context.Context, write *resource.Write) error {
 	defer cancel()
 	s := site{Feature: o.Feature, session: session}
 	if old == nil {
-		return session.Explain(s.create(ctx, next, write.DryRun))
+		err = s.create(ctx, next, write.DryRun)
+	} else {
+		err = s.alter(ctx, old, next, write.DryRun)
 	}
-	namespace, err := s.namespace(ctx, old.GetMetadata().GetName())
-	switch {
-	case err != nil:
-	case namespace == nil || !sameSpace(s.derive(namespace, nil), old):
-		return resource.ErrStale
-	case next != nil:
-		err = s.change(ctx, namespace, old, next, write.DryRun)
-	case namespace.DeletionTimestamp == nil:
-		err = cluster.Namespaces.Delete(ctx, session.Link, namespace, write.DryRun)
-	}
-	if apierrors.IsConflict(err) {
+	if apierrors.IsConflict(err) || errors.Is(err, resource.ErrStale) {
 		return resource.ErrStale
 	}
 	return session.Explain(err)
+}
+
+// alter changes a space, or deletes it if there is no next one.
+func (s site) alter(ctx context.Context, old, next *clusterv1.Space, dryRun bool) error {
+	switch namespace, err := s.namespace(ctx, old.GetMetadata().GetName()); {
+	case err != nil:
+		return err
+	case namespace == nil || !sameSpace(s.derive(namespace, nil), old):
+		return resource.ErrStale
+	case next != nil:
+		return s.change(ctx, namespace, old, next, dryRun)
+	case namespace.DeletionTimestamp == nil:
+		return cluster.Namespaces.Delete(ctx, s.session.Link, namespace, dryRun)
+	}
+	return nil
+}
+
+// preview gives the Space of a dry run what its namespace would have.
+func (s site) preview(space *clusterv1.Space, namespace *corev1.Namespace) {
+	foreseen, meta := s.derive(namespace, s.session.BindingsIn(namespace.Name)), space.GetMetadata()
+	meta.Labels, meta.Annotations, space.Status = foreseen.GetMetadata().GetLabels(), foreseen.GetMetadata().GetAnnotations(), foreseen.GetStatus()
 }
 
 // sameSpace compares all that a write has been judged by.
@@ -106,11 +119,11 @@ func (s site) create(ctx context.Context, space *clusterv1.Space, dryRun bool) e
 		return authz.Forbidden(schema.Action{}, "%v", err)
 	}
 	r := record{}.ownedBy(owner, theirs)
-	if _, err := s.resolve(ctx, theirs, meta.GetName()); err != nil {
+	if _, err := s.vet(ctx, theirs, meta.GetName()); err != nil {
 		return err
 	}
 	var namespace *corev1.Namespace
-	if meta.GetAnnotations()[annotationAdopt] == "true" {
+	if asksAdoption(space) {
 		namespace, err = s.adopt(ctx, space, r, theirs, dryRun)
 	} else {
 		namespace, err = s.build(ctx, space, r, dryRun)
@@ -119,8 +132,7 @@ func (s site) create(ctx context.Context, space *clusterv1.Space, dryRun bool) e
 		return err
 	}
 	if dryRun {
-		foreseen := s.derive(namespace, nil)
-		meta.Labels, meta.Annotations, space.Status = foreseen.GetMetadata().GetLabels(), foreseen.GetMetadata().GetAnnotations(), foreseen.GetStatus()
+		s.preview(space, namespace)
 		return nil
 	}
 	s.awaitCaches(ctx, namespace, r)
@@ -159,10 +171,13 @@ func (s site) discard(ctx context.Context, made *corev1.Namespace) error {
 
 // unfinished explains the failure of a write that has passed the point of no return.
 func (s site) unfinished(err error) error {
-	if err == nil || isUnfit(err) {
-		return err
+	if err == nil {
+		return nil
 	}
-	return apierror.Unavailable("the space is not ready yet, and Garret goes on trying: %v", s.session.Explain(err))
+	if !isUnfit(err) {
+		err = s.session.Explain(err)
+	}
+	return apierror.Unavailable("the space is recorded but not ready yet, and Garret goes on trying: %v", err)
 }
 
 // awaitCaches lets the owner's next request find the space. By then the API server's own cache has it too.
@@ -192,8 +207,12 @@ func (s site) change(ctx context.Context, namespace *corev1.Namespace, old, next
 	changed.Labels, changed.Annotations = next.GetMetadata().GetLabels(), map[string]string{annotationRecord: namespace.Annotations[annotationRecord]}
 	maps.Copy(changed.Annotations, next.GetMetadata().GetAnnotations())
 	changed, err := cluster.Namespaces.Update(ctx, s.session.Link, r.stamp(changed), dryRun)
-	if err != nil || dryRun || !transfer {
+	if err != nil || !transfer {
 		return err
+	}
+	if dryRun {
+		s.preview(next, changed)
+		return nil
 	}
 	if err := s.converge(ctx, changed); err != nil {
 		return s.unfinished(err)
@@ -201,12 +220,3 @@ func (s site) change(ctx context.Context, namespace *corev1.Namespace, old, next
 	s.awaitCaches(ctx, changed, r)
 	return nil
 }
-
-// unfit is the reason of an error that says that a cluster will not take a constraint as it is.
-const unfit metav1.StatusReason = "ConstraintNotApplicable"
-
-func errUnfit(constraint string, format string, args ...any) error {
-	return apierror.New(http.StatusUnprocessableEntity, unfit, "the SpaceConstraint %q cannot be applied: "+format, append([]any{constraint}, args...)...)
-}
-
-func isUnfit(err error) bool { return apierrors.ReasonForError(err) == unfit }

@@ -33,8 +33,11 @@ func defaultSpace(old, next *clusterv1.Space) {
 	before, after := old.GetSpec(), next.GetSpec()
 	after.Finalizers = before.GetFinalizers()
 	delete(next.GetMetadata().GetLabels(), corev1.LabelMetadataName)
+	if old == nil {
+		return
+	}
+	delete(next.GetMetadata().GetAnnotations(), annotationAdopt) // its manifest may be applied again
 	switch {
-	case old == nil:
 	case authz.GroupOf(after) == "":
 		after.User, after.Team = before.GetUser(), before.GetTeam()
 	case after.GetUser() == "" || after.GetTeam() == "":
@@ -119,6 +122,9 @@ func (h hearing) admitCreation(ctx context.Context, next *clusterv1.Space) error
 	}
 	if owner := authz.GroupOf(spec); !h.governs && owner != h.caller.Group() && !slices.Contains(h.caller.Teams, spec.GetTeam()) {
 		return h.refuse("it would belong to %s, and only an administrator of the cluster can make spaces for others", authz.Describe(owner))
+	}
+	if asksAdoption(next) && !h.governs {
+		return h.refuse("only an administrator of the cluster can adopt a namespace")
 	}
 	theirs, err := h.termsOfOwner(next)
 	if err != nil {
