@@ -28,6 +28,7 @@ func (g *Guard) Proxy(ctx context.Context, action schema.Action, foreign *common
 		cancel(cause)
 		hurry(call)
 	}}
+	streams := action.Streams() || call.Request.Header.Get("Upgrade") != ""
 	defer func() {
 		g.open.Delete(lease)
 		panicked := recover()
@@ -36,7 +37,7 @@ func (g *Guard) Proxy(ctx context.Context, action schema.Action, foreign *common
 			defer panic(panicked)
 			panicked, err = nil, errBrokeOff
 		}
-		if ctx.Err() != nil && (err != nil || action.Streams()) {
+		if ctx.Err() != nil && (err != nil || streams) {
 			err = context.Cause(ctx)
 		}
 		cancel(nil)
@@ -46,15 +47,17 @@ func (g *Guard) Proxy(ctx context.Context, action schema.Action, foreign *common
 	if err != nil {
 		return err
 	}
+	if streams {
+		call.SetWriteDeadline(time.Time{}) // before the end of the lease can set one
+	}
 	lease.begin()
-	if !action.Streams() {
+	if !streams {
 		defer func() { g.durations.WithLabelValues(proxyMethod).Observe(time.Since(started).Seconds()) }()
 		return handle(admitted, lease)
 	}
 	open := g.streams.WithLabelValues(proxyMethod)
 	open.Inc()
 	defer open.Dec()
-	call.SetWriteDeadline(time.Time{})
 	defer context.AfterFunc(g.serving, func() { lease.end(errShuttingDown) })()
 	return handle(admitted, lease)
 }

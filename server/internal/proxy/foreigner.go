@@ -25,6 +25,11 @@ func (e *exchange) foreigner() *commonv1.KubeUser {
 }
 
 func (e *exchange) forwardAsForeigner() error {
+	for _, action := range e.impersonations() {
+		if err := e.caller.Require(action, nil); err != nil { // the key's scope
+			return err
+		}
+	}
 	if lacking, ok := e.lacksToImpersonate(e.caller); ok {
 		return authz.Forbidden(lacking, "%s cannot %s: no role in the cluster allows it", e.caller.Rights, authz.DescribeAction(lacking))
 	}
@@ -36,6 +41,16 @@ func (e *exchange) forwardAsForeigner() error {
 }
 
 func (e *exchange) lacksToImpersonate(caller *authz.Caller) (schema.Action, bool) {
+	for _, action := range e.impersonations() {
+		if !e.session.Allows(fleet.IdentityOf(caller.Rights), action) {
+			return action, true
+		}
+	}
+	return schema.Action{}, false
+}
+
+// impersonations returns the actions that Kubernetes would ask its RBAC about.
+func (e *exchange) impersonations() []schema.Action {
 	action := schema.Action{Verb: "impersonate", Resource: "users", Name: e.foreign.GetUsername(), InCluster: true, Cluster: e.action.Cluster}
 	needed := make([]schema.Action, 0, 1+len(e.foreign.GetGroups()))
 	for _, group := range e.foreign.GetGroups() {
@@ -47,12 +62,7 @@ func (e *exchange) lacksToImpersonate(caller *authz.Caller) (schema.Action, bool
 			action.Resource, action.Namespace, action.Name = "serviceaccounts", namespace, name
 		}
 	}
-	for _, action := range append(needed, action) {
-		if !e.session.Allows(fleet.IdentityOf(caller.Rights), action) {
-			return action, true
-		}
-	}
-	return schema.Action{}, false
+	return append(needed, action)
 }
 
 // isAccount matches the names that an API server takes for a ServiceAccount's, and not for a user's.

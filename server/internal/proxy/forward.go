@@ -8,46 +8,16 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"k8s.io/client-go/transport"
 
 	"github.com/garret-io/garret/server/internal/apierror"
-	"github.com/garret-io/garret/server/internal/authz"
 	"github.com/garret-io/garret/server/internal/cluster"
-	"github.com/garret-io/garret/server/internal/fleet"
 )
 
-// forwardAsCaller ends the request if it outlives what allowed it. The cluster would not.
-func (e *exchange) forwardAsCaller() error {
-	var byRBAC atomic.Bool
-	byRBAC.Store((e.action.Streams() || e.upgrades()) && e.session.Allows(e.who, e.action))
-	e.holdWhile(func(caller *authz.Caller) bool {
-		who := fleet.IdentityOf(caller.Rights)
-		if e.session.Allows(who, e.action) {
-			byRBAC.Store(true)
-			return true
-		}
-		// Another of the cluster's authorizers has allowed it, for all that Garret knows because of any group.
-		return !byRBAC.Load() && !slices.ContainsFunc(e.who.Groups, func(group string) bool { return !slices.Contains(who.Groups, group) })
-	})
-	return e.forward()
-}
-
-func (e *exchange) holdWhile(allowed func(*authz.Caller) bool) {
-	e.lease.HoldWhile(func(caller *authz.Caller) error {
-		if !caller.Admitted(e.action.Cluster) || caller.Subject() != e.who.User || !allowed(caller) {
-			return authz.Forbidden(e.action, "%s can no longer %s", caller.Rights, authz.DescribeAction(e.action))
-		}
-		return nil
-	})
-}
-
-func (e *exchange) upgrades() bool { return e.r.Header.Get("Upgrade") != "" }
-
 // impersonating adds the identity last, when no header of the client's can remove it any more.
-func (e *exchange) impersonating(next http.RoundTripper) http.RoundTripper {
-	config := transport.ImpersonationConfig{UserName: e.who.User, Groups: e.who.Groups, Extra: map[string][]string{"loft:cluster": {e.action.Cluster}}}
+func (e *exchange) impersonating(who cluster.Identity, next http.RoundTripper) http.RoundTripper {
+	config := transport.ImpersonationConfig{UserName: who.User, Groups: who.Groups, Extra: map[string][]string{"loft:cluster": {e.action.Cluster}}}
 	if e.foreign != nil {
 		config.UserName, config.Groups = e.foreign.GetUsername(), e.foreign.GetGroups()
 	}
@@ -60,19 +30,19 @@ func (e *exchange) impersonating(next http.RoundTripper) http.RoundTripper {
 var errNoNamespace = errors.New("the namespace does not exist")
 
 func (e *exchange) forward() (outcome error) {
-	next := e.session.Transport
-	if e.upgrades() {
-		next = e.session.Upgrades
+	w, next := e.w, e.session.Transport
+	if upgrades(e.r) {
+		w, next = tethered{w, e.r.Context()}, e.session.Upgrades
 	}
 	reverse := httputil.ReverseProxy{
-		Rewrite: e.rewrite, Transport: e.impersonating(next), BufferPool: &buffers, ErrorLog: e.log,
+		Rewrite: e.rewrite, Transport: e.impersonating(e.who, next), BufferPool: &buffers, ErrorLog: e.log,
 		ModifyResponse: func(response *http.Response) (err error) {
 			outcome, err = e.receive(response)
 			return err
 		},
 		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, err error) { outcome = err },
 	}
-	reverse.ServeHTTP(e.w, e.r)
+	reverse.ServeHTTP(w, e.r)
 	switch {
 	case errors.Is(outcome, errNoNamespace):
 		return e.answerForMissingNamespace(e.r.Context())

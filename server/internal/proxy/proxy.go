@@ -85,13 +85,13 @@ func (e *exchange) serve(ctx context.Context, lease *guard.Lease) (err error) {
 	case e.foreign != nil:
 		return e.forwardAsForeigner()
 	case e.action.Resource == "" && graft.Handles(e.url.Path):
-		return e.ownAnswer(e.grafter.Serve(e.w, e.r, e.url.Path, e.impersonating(e.session.Transport), e.session.Server))
+		return e.ownAnswer(e.grafter.Serve(e.w, e.r, e.url.Path, e.impersonating(e.who, e.session.Transport), e.session.Server))
 	case isAccessReview(e.action):
 		return e.review(ctx)
 	case cluster.IsNamespaces(e.action) && spaces.WritesSpace(e.action) && e.concernsSpace():
 		return e.writeSpace(ctx)
-	case e.action.Connects() && !e.session.Allows(e.who, e.action) && e.session.Allows(e.who, withVerb(e.action, schema.VerbGet)):
-		// Before 1.35, Kubernetes takes a WebSocket for a read.
+	case e.connects && !e.session.Allows(e.who, e.action) && e.session.Allows(e.who, withVerb(e.action, schema.VerbGet)):
+		// Kubernetes takes a WebSocket for a read: to a pod before 1.35, and to a node still.
 		return authz.Forbidden(e.action, "%s cannot %s: no role in the cluster allows it", e.caller.Rights, authz.DescribeAction(e.action))
 	}
 	if sifted, err := e.sift(ctx); sifted || err != nil {

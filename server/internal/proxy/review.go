@@ -14,8 +14,10 @@ import (
 	"github.com/garret-io/garret/server/internal/spaces"
 )
 
+const accessReviews = "selfsubjectaccessreviews"
+
 func isAccessReview(action schema.Action) bool {
-	return action.Verb == schema.VerbCreate && action.Group == authorizationv1.GroupName && action.Resource == "selfsubjectaccessreviews"
+	return action.Verb == schema.VerbCreate && action.Group == authorizationv1.GroupName && action.Resource == accessReviews
 }
 
 // review answers `kubectl auth can-i` wherever Garret would do otherwise than the cluster.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apiserver/pkg/endpoints/request"
@@ -20,6 +21,8 @@ type target struct {
 	action schema.Action
 	// collection is false if the path has a name. The action may have one from a selector.
 	collection bool
+	// connects says that the request can open a channel into a pod.
+	connects bool
 }
 
 // requests are read by Kubernetes' own code, so that the guards judge what the cluster will do.
@@ -35,7 +38,7 @@ func parseTarget(r *http.Request) (target, error) {
 		return target{}, errCrookedPath
 	}
 	below := &url.URL{Path: "/" + path, RawPath: "/" + escaped, RawQuery: r.URL.RawQuery}
-	info, err := requests.NewRequestInfo(&http.Request{Method: r.Method, URL: below})
+	info, err := requests.NewRequestInfo(&http.Request{Method: r.Method, URL: &url.URL{Path: below.Path, RawQuery: decisive(below.Query())}})
 	if err != nil {
 		return target{}, apierror.BadRequest("the path names no resource")
 	}
@@ -46,12 +49,25 @@ func parseTarget(r *http.Request) (target, error) {
 		Verb: info.Verb, Group: info.APIGroup, Version: info.APIVersion, Resource: info.Resource, Subresource: info.Subresource,
 		Namespace: info.Namespace, Name: info.Name, InCluster: true, Cluster: name,
 	}
+	connects := action.Connects() || action.Group == "" && action.FullResource() == "nodes/proxy" && upgrades(r) // the kubelet has exec too
 	if !info.IsResourceRequest {
 		action.Path = below.Path
-	} else if action.Connects() {
+	} else if connects {
 		action.Verb = schema.VerbCreate // whichever method carries it
 	}
-	return target{below, action, len(info.Parts) == 1}, nil
+	return target{below, action, len(info.Parts) == 1, connects}, nil
+}
+
+func upgrades(r *http.Request) bool { return r.Header.Get("Upgrade") != "" }
+
+// decisive keeps the part of a query that says what a request does. Kubernetes'
+// code would print a malformed one to standard error. The cluster will refuse that.
+func decisive(query url.Values) string {
+	kept := url.Values{"watch": query["watch"]}
+	if _, err := fields.ParseSelector(query.Get("fieldSelector")); err == nil {
+		kept["fieldSelector"] = query["fieldSelector"]
+	}
+	return kept.Encode()
 }
 
 // isStraight reports whether nothing between here and the API server could read a path in another way.
