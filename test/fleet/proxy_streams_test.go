@@ -237,6 +237,12 @@ func TestProxyHoldsKeysToTheirScopes(t *testing.T) {
 		}
 	}
 
+	// Garret writes a space for these, which the scope need not name.
+	keeper, made := keyOf(name, rule{"resources": []rule{{"resources": []string{"namespaces"}}}}), fleettest.Namespaces+"/"+name+"-3"
+	keeper.Post(t, fleettest.Namespaces, rule{}.With("metadata.name", name+"-3")).Want(t, http.StatusCreated)
+	keeper.Patch(t, made, types.MergePatchType, rule{}.With("metadata.labels.stage", "test")).Want(t, http.StatusOK, `"stage":"test"`)
+	keeper.Delete(t, made).Want(t, http.StatusOK)
+
 	named := keyOf(name, rule{"resources": []rule{{"resources": []string{"pods"}, "resourceNames": []string{pod}}}})
 	named.Get(t, pods+"?fieldSelector=metadata.name="+pod).Want(t, http.StatusOK, pod)
 	named.Get(t, pods).Want(t, http.StatusForbidden, refusal)

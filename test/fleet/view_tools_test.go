@@ -143,6 +143,8 @@ func TestViewLetsKubectlManageNamespaces(t *testing.T) {
 		{"apply" + manifest("view-ns-client", "stage: test"), "configured"},
 		{"apply" + manifest("view-ns-client", "stage: test"), "unchanged"},
 		{"apply --server-side" + manifest("view-ns-server", "stage: new, old: one"), "serverside-applied"},
+		{"apply --server-side --dry-run=server -o jsonpath=[{.metadata.labels.old}]" + manifest("view-ns-server", "stage: test"), "[]"},
+		{"get namespace view-ns-server -o jsonpath=[{.metadata.labels.old}]", "[one]"},
 		{"apply --server-side" + manifest("view-ns-server", "stage: test"), "serverside-applied"},
 		{"apply --server-side" + manifest("default", "stage: test"), "Forbidden"},
 		{"get spaces -l stage=test,!old,pod-security.kubernetes.io/enforce!=privileged -o jsonpath=[{.items[*].metadata.name}]", "[view-ns-client view-ns-made view-ns-server]"},
@@ -150,6 +152,7 @@ func TestViewLetsKubectlManageNamespaces(t *testing.T) {
 		{"delete namespace view-ns-made", `"view-ns-made" deleted`},
 		{"get namespace view-ns-made", "NotFound"},
 		{"delete namespace view-ns-made", "NotFound"},
+		{"-n view-ns-made create configmap notes", `namespaces "view-ns-made" not found`},
 		{"get namespaces -o jsonpath=[{.items[*].metadata.name}]", "[view-ns-client view-ns-server]"},
 	} {
 		if got := kubectl(step.args); !strings.Contains(got, step.want) {

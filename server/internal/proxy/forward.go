@@ -85,7 +85,7 @@ func (e *exchange) receive(response *http.Response) (outcome, instead error) {
 	switch {
 	case code == http.StatusUnauthorized && e.action.Subresource != "proxy":
 		return nil, cluster.Fail("", "it does not accept Garret's credentials").Of(e.action.Cluster)
-	case code == http.StatusForbidden && e.readsMissingNamespace():
+	case code == http.StatusForbidden && e.mayLearnOfAbsence():
 		return nil, errNoNamespace
 	}
 	// A pod can answer through the cluster, and a browser would take its page for Garret's.

@@ -1,10 +1,9 @@
 package proxy
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"io"
+	"maps"
 	"net/http"
 	"path"
 	"slices"
@@ -16,7 +15,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
 	clusterv1 "github.com/garret-io/garret/gen/garret/cluster/v1"
@@ -56,8 +54,7 @@ func (e *exchange) concernsSpace() bool {
 	case e.space() != nil:
 		return e.may(authz.ActionOn(e.action.Verb, e.Spaces.Spaces, e.space().Meta()))
 	}
-	applies := strings.HasPrefix(e.r.Header.Get("Content-Type"), string(types.ApplyYAMLPatchType))
-	return e.action.Verb == schema.VerbPatch && applies && e.session.Namespace(e.action.Name) == nil && e.mayCreateSpaces()
+	return e.applies() && e.session.Namespace(e.action.Name) == nil && e.mayCreateSpaces()
 }
 
 func (e *exchange) writeSpace(ctx context.Context) error {
@@ -69,9 +66,22 @@ func (e *exchange) writeSpace(ctx context.Context) error {
 	if err := rpc.InvalidOptions("WriteOptions", metavalidation.ValidateDryRun(nil, dryRun)); err != nil {
 		return err
 	}
+	for range maxTries {
+		if err := e.tryWrite(ctx, data, len(dryRun) > 0); !errors.Is(err, errOvertaken) {
+			return err
+		}
+	}
+	return apierrors.NewConflict(cluster.Namespaces.GroupResource(), e.action.Name, errOvertaken)
+}
+
+const maxTries = 10
+
+var errOvertaken = errors.New("other writes keep changing it; try again")
+
+func (e *exchange) tryWrite(ctx context.Context, data []byte, dryRun bool) error {
 	space := e.space()
 	if space == nil {
-		return e.createSpace(ctx, data, len(dryRun) > 0)
+		return e.createSpace(ctx, data, dryRun)
 	}
 	before, err := cluster.Namespaces.Get(ctx, e.session.Link, "", e.action.Name)
 	if err == nil && string(before.UID) != space.Meta().GetUid() {
@@ -81,9 +91,9 @@ func (e *exchange) writeSpace(ctx context.Context) error {
 	case err != nil:
 		return e.session.Explain(err)
 	case e.action.Verb == schema.VerbDelete:
-		return e.deleteSpace(ctx, space, before, data, len(dryRun) > 0)
+		return e.deleteSpace(ctx, space, before, data, dryRun)
 	}
-	return e.changeSpace(ctx, space, before, data, len(dryRun) > 0)
+	return e.changeSpace(ctx, space, before, data, dryRun)
 }
 
 // rehearse has the cluster work out what the request would make of the namespace, whatever its form.
@@ -95,7 +105,7 @@ func (e *exchange) rehearse(ctx context.Context, data []byte) (*corev1.Namespace
 			request.Param(name, value)
 		}
 	}
-	if strings.HasPrefix(e.r.Header.Get("Content-Type"), string(types.ApplyYAMLPatchType)) {
+	if e.applies() {
 		request.Param("force", "true") // Garret holds every field there, and the rules of spaces decide
 	}
 	rehearsed := &corev1.Namespace{}
@@ -103,7 +113,7 @@ func (e *exchange) rehearse(ctx context.Context, data []byte) (*corev1.Namespace
 }
 
 func (e *exchange) createSpace(ctx context.Context, data []byte, dryRun bool) error {
-	if e.action.Verb != schema.VerbCreate && e.action.Verb != schema.VerbPatch { // it has gone meanwhile
+	if e.action.Verb != schema.VerbCreate && !e.applies() { // it has gone meanwhile
 		return apierrors.NewNotFound(cluster.Namespaces.GroupResource(), e.action.Name)
 	}
 	rehearsed, err := e.rehearse(ctx, data)
@@ -113,9 +123,12 @@ func (e *exchange) createSpace(ctx context.Context, data []byte, dryRun bool) er
 	if rehearsed.ResourceVersion != "" { // it has come meanwhile
 		return apierrors.NewAlreadyExists(cluster.Namespaces.GroupResource(), rehearsed.Name)
 	}
-	created, err := e.Spaces.Spaces.Create(ctx, &clusterv1.Space{Metadata: &commonv1.ObjectMeta{
-		Name: rehearsed.Name, ClusterName: e.action.Cluster, Labels: rehearsed.Labels, Annotations: rehearsed.Annotations, Finalizers: rehearsed.Finalizers,
-	}}, dryRun)
+	var created *resource.Object
+	if e.applies() {
+		created, err = e.applySpace(ctx, nil, data, dryRun)
+	} else {
+		created, err = e.Spaces.Spaces.Create(ctx, &clusterv1.Space{Metadata: e.spaceMeta(rehearsed)}, dryRun)
+	}
 	if err != nil {
 		return err
 	}
@@ -129,24 +142,27 @@ func (e *exchange) changeSpace(ctx context.Context, space *resource.Object, befo
 		return err
 	}
 	if after.ResourceVersion != before.ResourceVersion { // the difference would not be the caller's alone
-		return e.writeAgain(ctx, data)
+		return errOvertaken
 	}
 	if part := protectedChange(before, after); part != "" {
 		return authz.Forbidden(e.action, "%s cannot change %s of namespace %q: it is a space, of which only plain labels and annotations can be changed", e.caller.Rights, part, before.Name)
 	}
-	if _, err := e.Spaces.Spaces.Edit(ctx, space, dryRun, func(next schema.Object) {
-		meta := next.GetMetadata()
-		meta.Labels = carryOver(meta.GetLabels(), before.Labels, after.Labels)
-		meta.Annotations = carryOver(meta.GetAnnotations(), before.Annotations, after.Annotations)
-	}); err != nil {
+	var changed *resource.Object
+	if e.applies() {
+		changed, err = e.applySpace(ctx, space, data, dryRun)
+	} else {
+		changed, err = e.Spaces.Spaces.Edit(ctx, space, dryRun, func(next schema.Object) {
+			meta := next.GetMetadata()
+			meta.Labels = carryOver(meta.GetLabels(), before.Labels, after.Labels)
+			meta.Annotations = carryOver(meta.GetAnnotations(), before.Annotations, after.Annotations)
+		})
+	}
+	if err != nil {
 		return err
 	}
+	after.Labels = carryOver(after.Labels, space.Meta().GetLabels(), changed.Meta().GetLabels())
+	after.Annotations = carryOver(after.Annotations, space.Meta().GetAnnotations(), changed.Meta().GetAnnotations())
 	return e.replyWithNamespace(ctx, http.StatusOK, after, dryRun)
-}
-
-func (e *exchange) writeAgain(ctx context.Context, data []byte) error {
-	e.r.Body = io.NopCloser(bytes.NewReader(data))
-	return e.writeSpace(ctx)
 }
 
 func protectedChange(before, after *corev1.Namespace) string {
@@ -204,20 +220,30 @@ func (e *exchange) replyWithNamespace(ctx context.Context, code int, foreseen *c
 	return e.reply(code, foreseen)
 }
 
-// readsMissingNamespace matches what Helm reads before it creates a namespace. A refusal would stop it.
-func (e *exchange) readsMissingNamespace() bool {
-	return (e.action.Verb == schema.VerbGet || e.action.Verb == schema.VerbList) && e.action.Namespace != "" && e.foreign == nil &&
-		e.session.Namespace(e.action.Namespace) == nil && e.mayCreateSpaces()
+// applySpace applies a Namespace's labels and annotations to its space, which is
+// nil if it is new. Only the space knows which of them each manager has sent before.
+func (e *exchange) applySpace(ctx context.Context, space *resource.Object, data []byte, dryRun bool) (*resource.Object, error) {
+	var sent corev1.Namespace
+	if err := decode(data, &sent); err != nil {
+		return nil, err
+	}
+	meta := e.spaceMeta(&sent)
+	if space != nil { // a manifest may repeat these, and has been seen not to change them
+		meta.Finalizers = nil
+		maps.DeleteFunc(meta.GetLabels(), func(key, _ string) bool { return spaces.IsBookkeeping(key) })
+		maps.DeleteFunc(meta.GetAnnotations(), func(key, _ string) bool { return spaces.IsBookkeeping(key) })
+	}
+	// Under its own name, the manager would drop what it has applied as a Space.
+	manager := e.url.Query().Get("fieldManager") + " (namespace)"
+	return e.Spaces.Spaces.Apply(ctx, space, &clusterv1.Space{Metadata: meta}, manager, dryRun)
 }
 
-func (e *exchange) answerForMissingNamespace(ctx context.Context) error {
-	served, err := e.describe(ctx, e.action)
-	if err != nil {
-		return err
+func (e *exchange) spaceMeta(namespace *corev1.Namespace) *commonv1.ObjectMeta {
+	return &commonv1.ObjectMeta{
+		Name: namespace.Name, ClusterName: e.action.Cluster, Labels: namespace.Labels, Annotations: namespace.Annotations, Finalizers: namespace.Finalizers,
 	}
-	if served == nil || e.action.Verb == schema.VerbGet {
-		return apierrors.NewNotFound(e.action.GroupResource(), e.action.Name)
-	}
-	apiVersion := e.action.GroupResource().WithVersion(e.action.Version).GroupVersion().String()
-	return e.reply(http.StatusOK, metav1.List{TypeMeta: metav1.TypeMeta{APIVersion: apiVersion, Kind: served.Kind + "List"}, Items: []runtime.RawExtension{}})
+}
+
+func (e *exchange) applies() bool {
+	return e.action.Verb == schema.VerbPatch && strings.HasPrefix(e.r.Header.Get("Content-Type"), string(types.ApplyYAMLPatchType))
 }
