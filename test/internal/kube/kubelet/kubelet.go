@@ -64,8 +64,10 @@ func Start(t testing.TB, cluster *kube.Cluster) *Kubelet {
 	if err := k.register(garrettest.Context(t), server.Listener.Addr()); err != nil {
 		t.Fatalf("register a node: %v", err)
 	}
-	k.running.Go(func() { k.watchPods(t.Context()) })
+	ctx, stop := context.WithCancel(t.Context()) // that of a shared node never ends
+	k.running.Go(func() { k.watchPods(ctx) })
 	t.Cleanup(k.running.Wait)
+	t.Cleanup(stop)
 	return k
 }
 
