@@ -29,7 +29,7 @@ func spaceForPods(t *testing.T, name string) *garrettest.Client {
 func spaceWithPod(t *testing.T, name string) (tenant *garrettest.Client, pod string) {
 	t.Helper()
 	tenant = spaceForPods(t, name)
-	return tenant, proxyNode.Get(t).RunPod(t, kubelet.Kubectl{Kubeconfig: tenant.Kubeconfig(t), Namespace: name}, "echo started; cat")
+	return tenant, proxyNode.Get(t).RunPod(t, kubelet.Kubectl{Kubeconfig: tenant.Kubeconfig(t), Namespace: name}, "echo started; exec cat")
 }
 
 func overWebSocket(t *testing.T, client *garrettest.Client) *garrettest.Client {
@@ -237,11 +237,15 @@ func TestProxyHoldsKeysToTheirScopes(t *testing.T) {
 		}
 	}
 
-	// Garret writes a space for these, which the scope need not name.
-	keeper, made := keyOf(name, rule{"resources": []rule{{"resources": []string{"namespaces"}}}}), fleettest.Namespaces+"/"+name+"-3"
-	keeper.Post(t, fleettest.Namespaces, rule{}.With("metadata.name", name+"-3")).Want(t, http.StatusCreated)
-	keeper.Patch(t, made, types.MergePatchType, rule{}.With("metadata.labels.stage", "test")).Want(t, http.StatusOK, `"stage":"test"`)
-	keeper.Delete(t, made).Want(t, http.StatusOK)
+	// A tenant's write to a namespace is one to a space too.
+	half := keyOf(name, rule{"resources": []rule{{"resources": []string{"namespaces"}}}})
+	whole := keyOf(name, rule{"resources": []rule{{"group": "*", "resources": []string{"namespaces", "spaces"}}}})
+	half.Post(t, fleettest.Namespaces, rule{}.With("metadata.name", name+"-3")).Want(t, http.StatusForbidden, refusal)
+	half.Delete(t, fleettest.Namespaces+"/"+name+"-2").Want(t, http.StatusForbidden, refusal)
+	half.Post(t, "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", `{"spec":{"resourceAttributes":{"verb":"create","resource":"namespaces"}}}`).
+		Want(t, http.StatusCreated, `"allowed":false`, refusal)
+	whole.Post(t, fleettest.Namespaces, rule{}.With("metadata.name", name+"-3")).Want(t, http.StatusCreated)
+	whole.Delete(t, fleettest.Namespaces+"/"+name+"-3").Want(t, http.StatusOK)
 
 	named := keyOf(name, rule{"resources": []rule{{"resources": []string{"pods"}, "resourceNames": []string{pod}}}})
 	named.Get(t, pods+"?fieldSelector=metadata.name="+pod).Want(t, http.StatusOK, pod)

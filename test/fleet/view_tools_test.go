@@ -150,14 +150,28 @@ func TestViewLetsKubectlManageNamespaces(t *testing.T) {
 		{"get spaces -l stage=test,!old,pod-security.kubernetes.io/enforce!=privileged -o jsonpath=[{.items[*].metadata.name}]", "[view-ns-client view-ns-made view-ns-server]"},
 		{"delete namespace default", "Forbidden"},
 		{"delete namespace view-ns-made", `"view-ns-made" deleted`},
-		{"get namespace view-ns-made", "NotFound"},
-		{"delete namespace view-ns-made", "NotFound"},
-		{"-n view-ns-made create configmap notes", `namespaces "view-ns-made" not found`},
 		{"get namespaces -o jsonpath=[{.items[*].metadata.name}]", "[view-ns-client view-ns-server]"},
+		{"delete namespace view-ns-none", "NotFound"},
+		{"-n view-ns-none create configmap notes", `namespaces "view-ns-none" not found`},
 	} {
 		if got := kubectl(step.args); !strings.Contains(got, step.want) {
 			t.Errorf("kubectl %s printed %q, want %q", step.args, got, step.want)
 		}
+	}
+}
+
+func TestViewKeepsASpaceUntilItIsGone(t *testing.T) {
+	t.Parallel()
+	s := newViewScene(t, "view-going")
+	namespace := fleettest.Namespaces + "/" + s.a
+	s.tenant.Post(t, namespace+"/configmaps", `{"metadata":{"name":"held","finalizers":["example.com/hold"]}}`).Want(t, http.StatusCreated)
+	s.tenant.Delete(t, namespace).Want(t, http.StatusOK)
+	fleettest.AwaitCode(t, s.tenant, namespace+"/configmaps", http.StatusForbidden) // its bindings have gone
+	garrettest.Eventually(t, "the owner still gets the namespace", func() bool { return strings.Contains(s.tenant.Get(t, namespace).Body, `"Terminating"`) })
+	s.tenant.Get(t, fleettest.Namespaces).Want(t, http.StatusOK, `"Terminating"`)
+	s.neighbour.Get(t, namespace).Want(t, http.StatusForbidden)
+	if names := s.neighbour.Get(t, fleettest.Namespaces).Object(t).Names(); slices.Contains(names, s.a) {
+		t.Errorf("the neighbour sees %q", names)
 	}
 }
 

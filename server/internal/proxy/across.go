@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -86,18 +87,46 @@ func (e *exchange) sift(ctx context.Context) (sifted bool, err error) {
 		Viewer: e.viewer(), SteadySince: math.MaxUint64, // a change of teams leaves no mark in the cluster's versions
 		Sight: func() (sets.Set[string], <-chan struct{}) {
 			next := changed.Next()
-			return e.sight(fleet.IdentityOf(seen.Load().Rights)), next
+			return e.sight(seen.Load().Rights), next
 		},
 	}))
 }
 
-func (e *exchange) sight(who cluster.Identity) sets.Set[string] {
+func (e *exchange) sight(rights *authz.Rights) sets.Set[string] {
+	who := fleet.IdentityOf(rights)
 	if cluster.IsNamespaces(e.action) {
-		return e.session.NamespacesOf(who)
+		visible := e.session.NamespacesOf(who)
+		for _, namespace := range e.session.Namespaces() {
+			if e.lingersFor(rights, namespace) {
+				visible.Insert(namespace.Name)
+			}
+		}
+		return visible
 	}
 	all := e.action
 	all.Name = ""
 	return e.session.NamespacesAllowing(who, all)
+}
+
+// lingersFor reports whether a namespace, which may be nil, is someone's space that is being deleted.
+// Its bindings go first, and `kubectl delete` would return while the name is still taken.
+func (e *exchange) lingersFor(rights *authz.Rights, namespace *corev1.Namespace) bool {
+	if namespace == nil || namespace.DeletionTimestamp == nil {
+		return false
+	}
+	space := e.Spaces.Spaces.LookupIn(e.action.Cluster, "", namespace.Name)
+	return space != nil && e.Fleet.Directory.Decide(rights, authz.ActionOn(schema.VerbGet, e.Spaces.Spaces, space.Meta()), space).Allowed()
+}
+
+// lingering returns the namespace that the request gets, if only [exchange.lingersFor] allows that.
+func (e *exchange) lingering() *corev1.Namespace {
+	if !cluster.IsNamespaces(e.action) || e.action.Verb != schema.VerbGet || e.action.Subresource != "" || e.session.Allows(e.who, e.action) {
+		return nil
+	}
+	if namespace := e.session.Namespace(e.action.Name); e.lingersFor(e.caller.Rights, namespace) {
+		return namespace
+	}
+	return nil
 }
 
 func (e *exchange) viewer() string {

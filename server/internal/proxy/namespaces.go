@@ -83,6 +83,9 @@ func (e *exchange) tryWrite(ctx context.Context, data []byte, dryRun bool) error
 	if space == nil {
 		return e.createSpace(ctx, data, dryRun)
 	}
+	if err := e.caller.Allow(e.action.Verb, space); err != nil { // the key's scope
+		return err
+	}
 	before, err := cluster.Namespaces.Get(ctx, e.session.Link, "", e.action.Name)
 	if err == nil && string(before.UID) != space.Meta().GetUid() {
 		err = apierrors.NewNotFound(cluster.Namespaces.GroupResource(), e.action.Name)

@@ -94,6 +94,9 @@ func (e *exchange) serve(ctx context.Context, lease *guard.Lease) (err error) {
 		// Kubernetes takes a WebSocket for a read: to a pod before 1.35, and to a node still.
 		return authz.Forbidden(e.action, "%s cannot %s: no role in the cluster allows it", e.caller.Rights, authz.DescribeAction(e.action))
 	}
+	if namespace := e.lingering(); namespace != nil {
+		return e.reply(http.StatusOK, namespace)
+	}
 	if sifted, err := e.sift(ctx); sifted || err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/garret-io/garret/server/internal/authz"
 	"github.com/garret-io/garret/server/internal/cluster"
 	"github.com/garret-io/garret/server/internal/schema"
 	"github.com/garret-io/garret/server/internal/spaces"
@@ -81,6 +82,13 @@ func (e *exchange) ownVerdict(ctx context.Context, action schema.Action) (*autho
 		return nil, err
 	} else if spans {
 		return verdict(true, "allowed, and limited to the namespaces in which a role allows it")
+	}
+	if cluster.IsNamespaces(action) && spaces.WritesSpace(action) && e.caller.Scoped() && !e.session.Allows(e.who, action) {
+		onSpace := authz.ActionOn(action.Verb, e.Spaces.Spaces, nil)
+		onSpace.Cluster, onSpace.Name = action.Cluster, action.Name
+		if allowed, reason := e.caller.Review(onSpace); !allowed {
+			return verdict(false, reason)
+		}
 	}
 	if cluster.IsNamespaces(action) && (action.Name != "" || spaces.WritesSpace(action)) {
 		return verdict(e.Spaces.Review(e.session, e.caller.Rights, action))
