@@ -83,61 +83,15 @@ func TestTenantsCannotLoosenTheirSpaces(t *testing.T) {
 			name := "sp-" + role
 			owner, account := confinedSpace(t, cluster, name, role)
 			namespacePath := fleettest.Namespaces + "/" + name
-			space, namespace := owner.Get(t, spacePath(name)).Object(t), cluster.Direct.Get(t, namespacePath).Object(t)
-
-			for _, change := range []metadataChange{
-				{"labels", map[string]any{podSecurityLabel: "privileged"}},
-				{"labels", map[string]any{podSecurityLabel: nil}},
-				{"labels", map[string]any{"pod-security.kubernetes.io/enforce-version": "v1.0"}},
-				{"labels", map[string]any{"zone": "b"}},
-				{"labels", map[string]any{"loft.sh/user": "admin"}},
-				{"labels", map[string]any{"garret.io/space": nil, podSecurityLabel: nil}},
-				{"annotations", map[string]any{"garret.io/record": "{}"}},
-			} {
-				for _, answer := range change.everyWay(t, owner, spacePath(name), space) {
-					if status := answer.Status(t); status.Code != 403 && status.Code != 422 {
-						t.Errorf("%v on the Space: got %v", change, status)
-					}
-				}
-				for _, who := range []*garrettest.Client{owner, account} {
-					for _, subresource := range []string{"", "/status", "/finalize"} {
-						for _, answer := range change.everyWay(t, who, namespacePath+subresource, namespace) {
-							answer.Want(t, http.StatusForbidden, `"reason":"Forbidden"`)
-						}
-					}
-				}
-			}
-
-			given := fleettest.Space(name).With("spec.user", "admin")
-			for _, answer := range []*garrettest.Response{
-				owner.Put(t, spacePath(name), space.With("spec.user", "admin")),
-				owner.Patch(t, spacePath(name), types.MergePatchType, given),
-				owner.Patch(t, spacePath(name), types.StrategicMergePatchType, `{"spec":{"team":"loft-admins"}}`),
-				owner.Patch(t, spacePath(name), types.JSONPatchType, `[{"op":"replace","path":"/spec/user","value":"admin"}]`),
-				owner.Patch(t, spacePath(name)+"?fieldManager=tenant&force=true", types.ApplyYAMLPatchType, given),
-			} {
-				answer.Want(t, http.StatusForbidden, "can change its owner")
-			}
+			namespace := cluster.Direct.Get(t, namespacePath).Object(t)
+			wantMetadataKept(t, owner, account, namespace)
+			wantOwnerKept(t, owner, name)
 			if after := cluster.Direct.Get(t, namespacePath).Object(t); after.Version() != namespace.Version() {
 				t.Errorf("the namespace has changed: %v", after)
 			}
 
-			quota := pathInSpace(name, "resourcequotas/budget")
-			for _, who := range []*garrettest.Client{owner, account} {
-				who.Patch(t, quota+"/status", types.MergePatchType, `{"status":{"hard":{"services":"9"}}}`).Want(t, http.StatusForbidden)
-				who.Patch(t, quota, types.MergePatchType, `{"spec":{"hard":{"services":"9"}}}`).Want(t, http.StatusForbidden)
-				who.Delete(t, networkPoliciesIn(name)).Want(t, http.StatusForbidden, "Garret keeps")
-				who.Post(t, networkPoliciesIn(name), allowAllPolicy("open")).Want(t, http.StatusForbidden, "could only widen")
-				for _, path := range []string{quota, networkPoliciesIn(name) + "/deny", ownerBindingPath(name)} {
-					who.Patch(t, path, types.MergePatchType, spaceMetadata("labels", "garret.io/managed", nil)).Want(t, http.StatusForbidden)
-					who.Delete(t, path).Want(t, http.StatusForbidden)
-				}
-
-				who.Post(t, pathInSpace(name, "secrets"), tokenSecret("forever", "robot")).Want(t, http.StatusForbidden, "never expires")
-				who.Post(t, pathInSpace(name, "secrets"), `{"metadata":{"generateName":"plain-"}}`).Want(t, http.StatusCreated)
-				who.Post(t, pathInSpace(name, "serviceaccounts/robot/token"), tokenLasting(3601)).Want(t, http.StatusForbidden, "one hour at most")
-				who.Post(t, pathInSpace(name, "serviceaccounts/robot/token"), `{}`).Want(t, http.StatusCreated)
-			}
+			wantContentsKept(t, owner, name)
+			wantContentsKept(t, account, name)
 			cluster.Direct.Post(t, pathInSpace(name, "serviceaccounts/robot/token"), tokenLasting(7200)).Want(t, http.StatusCreated)
 
 			// The policies spare the controllers that empty a namespace.
@@ -145,6 +99,77 @@ func TestTenantsCannotLoosenTheirSpaces(t *testing.T) {
 			fleettest.AwaitCode(t, cluster.Direct, namespacePath, http.StatusNotFound)
 		})
 	}
+}
+
+func wantMetadataKept(t *testing.T, owner, account *garrettest.Client, namespace garrettest.Object) {
+	t.Helper()
+	name := namespace.Name()
+	namespacePath, space := fleettest.Namespaces+"/"+name, owner.Get(t, spacePath(name)).Object(t)
+	for _, change := range []metadataChange{
+		{"labels", map[string]any{podSecurityLabel: "privileged"}},
+		{"labels", map[string]any{podSecurityLabel: nil}},
+		{"labels", map[string]any{"pod-security.kubernetes.io/enforce-version": "v1.0"}},
+		{"labels", map[string]any{"zone": "b"}},
+		{"labels", map[string]any{"loft.sh/user": "admin"}},
+		{"labels", map[string]any{"garret.io/space": nil, podSecurityLabel: nil}},
+		{"annotations", map[string]any{"garret.io/record": "{}"}},
+	} {
+		for _, answer := range change.everyWay(t, owner, spacePath(name), space) {
+			if status := answer.Status(t); status.Code != 403 && status.Code != 422 {
+				t.Errorf("%v on the Space: got %v", change, status)
+			}
+		}
+		for _, who := range []*garrettest.Client{owner, account} {
+			for _, subresource := range []string{"", "/status", "/finalize"} {
+				for _, answer := range change.everyWay(t, who, namespacePath+subresource, namespace) {
+					answer.Want(t, http.StatusForbidden, `"reason":"Forbidden"`)
+				}
+			}
+		}
+	}
+}
+
+func wantOwnerKept(t *testing.T, owner *garrettest.Client, name string) {
+	t.Helper()
+	given := fleettest.Space(name).With("spec.user", "admin")
+	for _, answer := range []*garrettest.Response{
+		owner.Put(t, spacePath(name), owner.Get(t, spacePath(name)).Object(t).With("spec.user", "admin")),
+		owner.Patch(t, spacePath(name), types.MergePatchType, given),
+		owner.Patch(t, spacePath(name), types.StrategicMergePatchType, `{"spec":{"team":"loft-admins"}}`),
+		owner.Patch(t, spacePath(name), types.JSONPatchType, `[{"op":"replace","path":"/spec/user","value":"admin"}]`),
+		owner.Patch(t, spacePath(name)+"?fieldManager=tenant&force=true", types.ApplyYAMLPatchType, given),
+	} {
+		answer.Want(t, http.StatusForbidden, "can change its owner")
+	}
+}
+
+func wantContentsKept(t *testing.T, who *garrettest.Client, name string) {
+	t.Helper()
+	quota := pathInSpace(name, "resourcequotas/budget")
+	who.Patch(t, quota+"/status", types.MergePatchType, `{"status":{"hard":{"services":"9"}}}`).Want(t, http.StatusForbidden)
+	who.Patch(t, quota, types.MergePatchType, `{"spec":{"hard":{"services":"9"}}}`).Want(t, http.StatusForbidden)
+	who.Delete(t, networkPoliciesIn(name)).Want(t, http.StatusForbidden, "Garret keeps")
+	who.Post(t, networkPoliciesIn(name), allowAllPolicy("open")).Want(t, http.StatusForbidden, "could only widen")
+	for _, path := range []string{quota, networkPoliciesIn(name) + "/deny", ownerBindingPath(name)} {
+		who.Patch(t, path, types.MergePatchType, spaceMetadata("labels", "garret.io/managed", nil)).Want(t, http.StatusForbidden)
+		who.Delete(t, path).Want(t, http.StatusForbidden)
+	}
+
+	who.Post(t, pathInSpace(name, "secrets"), tokenSecret("forever", "robot")).Want(t, http.StatusForbidden, "never expires")
+	who.Post(t, pathInSpace(name, "secrets"), `{"metadata":{"generateName":"plain-"}}`).Want(t, http.StatusCreated)
+	who.Post(t, pathInSpace(name, "serviceaccounts/robot/token"), tokenLasting(3601)).Want(t, http.StatusForbidden, "one hour at most")
+	who.Post(t, pathInSpace(name, "serviceaccounts/robot/token"), `{}`).Want(t, http.StatusCreated)
+}
+
+func TestCreatingNamespacesIsNotEnoughToMakeSpaces(t *testing.T) {
+	t.Parallel()
+	const name = "sp-maker"
+	direct := dev.Get(t).Direct
+	direct.Post(t, fleettest.RBAC+"/clusterroles", `{"metadata":{"name":"sp-maker"},"rules":[{"apiGroups":[""],"resources":["namespaces"],"verbs":["create"]}]}`).Want(t, http.StatusCreated)
+	direct.Post(t, fleettest.RBAC+"/clusterrolebindings",
+		`{"metadata":{"name":"sp-maker"},"roleRef":{"kind":"ClusterRole","name":"sp-maker"},"subjects":[{"kind":"User","name":"sp-maker"}]}`).Want(t, http.StatusCreated)
+	awaitRefusal(t, direct.WithHeader("Impersonate-User", name), fleettest.Namespaces,
+		spaceMetadata("labels", "garret.io/space", "true").With("metadata.name", name), "write its Space instead")
 }
 
 func TestPoliciesPassTypeChecking(t *testing.T) {

@@ -82,9 +82,9 @@ func (e *Engine) kindNamed(apiVersion, name string) *Kind {
 
 // Services returns the service of each kind.
 func (e *Engine) Services() []*rpc.Service {
-	services := make([]*rpc.Service, len(e.kinds))
-	for i, kind := range e.kinds {
-		services[i] = kind.Service
+	services := make([]*rpc.Service, 0, len(e.kinds)+len(e.views))
+	for _, kind := range e.kinds {
+		services = append(services, kind.Service)
 	}
 	return append(services, e.views...)
 }
