@@ -57,7 +57,7 @@ linters:
               desc: wiring lies above every layer
         features:
           files:
-            - "**/server/internal/{identity,fleet,spaces,apps,vcluster,secrets,config}/**"
+            - "**/server/internal/{identity,fleet,spaces,budget,sleep,sleepmode,workload,apps,vcluster,secrets,config}/**"
             - "!$test"
           list-mode: lax
           deny: &upwards
@@ -67,6 +67,8 @@ linters:
             - github.com/garret-io/garret/server/internal/identity
             - github.com/garret-io/garret/server/internal/fleet
             - github.com/garret-io/garret/server/internal/spaces
+            - github.com/garret-io/garret/server/internal/sleep
+            - github.com/garret-io/garret/server/internal/workload
             - github.com/garret-io/garret/server/internal/apps
             - github.com/garret-io/garret/server/internal/vcluster
             - github.com/garret-io/garret/server/internal/secrets

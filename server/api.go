@@ -14,6 +14,7 @@ import (
 	"github.com/garret-io/garret/server/internal/apps"
 	"github.com/garret-io/garret/server/internal/audit"
 	"github.com/garret-io/garret/server/internal/authz"
+	"github.com/garret-io/garret/server/internal/budget"
 	settings "github.com/garret-io/garret/server/internal/config"
 	"github.com/garret-io/garret/server/internal/fleet"
 	"github.com/garret-io/garret/server/internal/gateway"
@@ -25,6 +26,7 @@ import (
 	"github.com/garret-io/garret/server/internal/rpc"
 	"github.com/garret-io/garret/server/internal/secrets"
 	"github.com/garret-io/garret/server/internal/sieve"
+	"github.com/garret-io/garret/server/internal/sleep"
 	"github.com/garret-io/garret/server/internal/spaces"
 	"github.com/garret-io/garret/server/internal/transport"
 	"github.com/garret-io/garret/server/internal/vcluster"
@@ -42,6 +44,8 @@ type api struct {
 	identity *identity.Feature
 	fleet    *fleet.Feature
 	spaces   *spaces.Feature
+	budgets  *budget.Feature
+	sleep    *sleep.Feature
 	services []*rpc.Service
 	guard    *guard.Guard
 }
@@ -63,11 +67,13 @@ func newAPI(store *storage.Store, config Config, link func(secret string) string
 		Outbound: outbound.Dialer(config.AllowOutbound), Logger: config.Logger,
 	})
 	a.spaces = spaces.Declare(a.engine, a.fleet)
+	a.budgets = budget.Declare(a.engine, a.fleet, a.spaces, a.metrics)
+	a.sleep = sleep.Declare(a.engine, a.fleet, a.spaces)
 	a.identity.ReviewerIn = a.spaces.Reviewer
 	apps.Declare(a.engine)
 	vcluster.Declare(a.engine)
 
-	a.services = slices.Concat(a.engine.Services(), a.identity.Services(), a.fleet.Services(), []*rpc.Service{a.trail.Service()})
+	a.services = slices.Concat(a.engine.Services(), a.identity.Services(), a.fleet.Services(), []*rpc.Service{a.sleep.Service(), a.trail.Service()})
 	a.guard = guard.New(guard.Config{
 		Store: store, Methods: rpc.Methods(a.services), Authenticator: a.identity.Authenticator, Trail: a.trail,
 		Clock: config.Clock, Logger: config.Logger, Metrics: a.metrics,
@@ -91,6 +97,7 @@ func (a *api) run(ctx context.Context) {
 	running.Go(func() { a.engine.Store.Lead(ctx, a.lead) })
 	running.Go(func() { a.identity.Authenticator.Run(ctx, a.config.Logger) })
 	running.Go(func() { a.fleet.Run(ctx) })
+	running.Go(func() { a.sleep.Run(ctx) })
 	running.Go(func() { a.guard.Run(ctx) })
 	running.Go(func() { a.trail.Run(ctx) })
 	running.Wait()
@@ -104,6 +111,7 @@ func (a *api) lead(ctx context.Context) {
 	running.Go(func() { a.engine.Run(ctx, a.config.Logger) })
 	running.Go(func() { a.identity.Run(ctx) })
 	running.Go(func() { a.fleet.Lead(ctx) })
+	running.Go(func() { a.budgets.Lead(ctx) })
 	running.Wait()
 }
 
@@ -128,6 +136,7 @@ func (a *api) doors(ctx context.Context) (grpcDoor, restDoor http.Handler, err e
 		return nil, nil, err
 	}
 	return grpcDoor, proxy.New(proxy.Config{
-		Gateway: management, Guard: a.guard, Fleet: a.fleet, Spaces: a.spaces, Sieve: sieve.New(sealingKey), Logger: a.config.Logger,
+		Gateway: management, Guard: a.guard, Fleet: a.fleet, Spaces: a.spaces, Budgets: a.budgets, Sleep: a.sleep,
+		Sieve: sieve.New(sealingKey), Logger: a.config.Logger,
 	}), nil
 }

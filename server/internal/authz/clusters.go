@@ -11,6 +11,7 @@ import (
 
 	clusterv1 "github.com/garret-io/garret/gen/garret/cluster/v1"
 	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
+	corev1 "github.com/garret-io/garret/gen/garret/core/v1"
 	v1 "github.com/garret-io/garret/gen/garret/management/v1"
 	"github.com/garret-io/garret/server/internal/apierror"
 	"github.com/garret-io/garret/server/internal/resource"
@@ -118,15 +119,28 @@ func GroupsAmong(subjects []rbacv1.Subject) (groups []string) {
 	return groups
 }
 
-// occupants returns the groups of a space's owner and members. The space may be nil.
-func occupants(space *clusterv1.Space) (groups []string) {
-	if owner := GroupOf(space.GetSpec()); owner != "" {
-		groups = append(groups, owner)
+// occupants returns the group of whom a space, a quota or a budget is for, and then those of a space's members.
+func occupants(object schema.Object) (groups []string) {
+	if tenant := tenantOf(object); tenant != "" {
+		groups = append(groups, tenant)
 	}
+	space, _ := object.(*clusterv1.Space)
 	for _, member := range space.GetStatus().GetMembers() {
 		groups = append(groups, GroupOf(member))
 	}
 	return groups
+}
+
+func tenantOf(object schema.Object) string {
+	switch object := object.(type) {
+	case *clusterv1.Space:
+		return GroupOf(object.GetSpec())
+	case *clusterv1.ClusterQuota:
+		return GroupOf(object.GetSpec())
+	case *corev1.Budget:
+		return GroupOf(object.GetSpec())
+	}
+	return ""
 }
 
 func (g *graph) admit(rights *Rights) {
@@ -215,12 +229,13 @@ func (d *Directory) decideInCluster(rights *Rights, action schema.Action, object
 		return Grant{source: byAdmission}
 	case d.isFiltered(action), action.Verb == schema.VerbDeleteCollection && object == nil:
 		return Grant{source: byFilter}
+	case object == nil:
+		return Grant{}
 	}
-	space := resource.As[*clusterv1.Space](object)
-	for _, group := range occupants(space) {
+	for _, group := range occupants(object.Message) {
 		switch {
 		case !slices.Contains(rights.handles, group):
-		case group == GroupOf(space.GetSpec()):
+		case group == tenantOf(object.Message):
 			return Grant{source: byOwner, group: group}
 		default:
 			return Grant{source: byMembership, group: group}

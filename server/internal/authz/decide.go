@@ -170,9 +170,12 @@ func (d *Directory) isFiltered(action schema.Action) bool {
 	return kind != nil && kind.Serves(action.Verb)
 }
 
-// isOwn matches what people may do with their own User and with their teams.
+// isOwn matches what people may do with their own User, their teams and their budgets.
 func (d *Directory) isOwn(rights *Rights, action schema.Action, object *resource.Object) bool {
 	reads := action.Verb == schema.VerbGet
+	if reads && slices.Contains(rights.handles, tenantOf(object.Message)) {
+		return true
+	}
 	if object.Meta().GetUid() == rights.Meta().GetUid() {
 		return reads && slices.Contains([]string{"", "profile", accessKeys, "clusters"}, action.Subresource) ||
 			action.Verb == schema.VerbCreate && action.Subresource == "profile"

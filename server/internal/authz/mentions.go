@@ -9,6 +9,7 @@ import (
 
 	clusterv1 "github.com/garret-io/garret/gen/garret/cluster/v1"
 	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
+	corev1 "github.com/garret-io/garret/gen/garret/core/v1"
 	v1 "github.com/garret-io/garret/gen/garret/management/v1"
 	"github.com/garret-io/garret/server/internal/resource"
 	"github.com/garret-io/garret/server/internal/schema"
@@ -42,8 +43,7 @@ func grantees(object schema.Object) (groups []string) {
 		groups = append(groups, groupsOf(rule.GetUsers(), rule.GetTeams())...)
 	}
 	access, _ := object.(*v1.ClusterAccess)
-	space, _ := object.(*clusterv1.Space)
-	return slices.Concat(groups, Tenants(access), occupants(space))
+	return slices.Concat(groups, Tenants(access), occupants(object))
 }
 
 // mentionTerms indexes an object by its grantees. A group is its own term.
@@ -98,6 +98,12 @@ func Unmention(object schema.Object, group string) {
 		object.Status.Members = slices.DeleteFunc(object.GetStatus().GetMembers(), func(member *clusterv1.SpaceMember) bool { return GroupOf(member) == group })
 		if GroupOf(object.GetSpec()) == group {
 			object.Spec.User, object.Spec.Team, object.Status.Owner, object.Status.Ownerless = "", "", nil, true
+		}
+	case *clusterv1.ClusterQuota:
+		object.Spec.User, object.Spec.Team = "", ""
+	case *corev1.Budget:
+		if GroupOf(object.GetSpec()) == group {
+			object.Spec.User, object.Spec.Team, object.Status = "", "", nil
 		}
 	case *v1.ClusterAccess:
 		if tenants := TermsOf(object); tenants != nil {

@@ -90,6 +90,14 @@ func (r *Rights) Info() *commonv1.EntityInfo {
 	}
 }
 
+// OwnerInfo is [Rights.Info] for a field that takes a user or a team.
+func (r *Rights) OwnerInfo() *commonv1.UserOrTeamInfo {
+	if r.Team != nil {
+		return &commonv1.UserOrTeamInfo{Team: r.Info()}
+	}
+	return &commonv1.UserOrTeamInfo{User: r.Info()}
+}
+
 // TeamInfo is enough to show a team.
 func TeamInfo(team *v1.Team) *commonv1.EntityInfo {
 	return &commonv1.EntityInfo{Name: team.GetMetadata().GetName(), DisplayName: team.GetSpec().GetDisplayName(), Username: team.GetSpec().GetUsername()}

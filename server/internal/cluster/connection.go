@@ -89,6 +89,7 @@ func (c *Connection) attend(ctx context.Context) (failure *Failure) {
 	defer func() { end(failure.Of(c.name)) }()
 	denied := make(chan *Failure, 1)
 	session := newSession(ctx, c.name, c.link, denied)
+	session.Policies = facts.Policies
 	running.Go(func() {
 		session.run(func() { c.update(func(state *State) { state.Session, c.latest = session, session }) })
 	})

@@ -38,7 +38,7 @@ func (k *Keeper) informer(ctx context.Context, resource schema.GroupVersionResou
 	k.mu.Lock()
 	informer := k.informers[resource]
 	if informer == nil {
-		informer = newInformer(k.link, resource, LabelManaged+"=true", nil)
+		informer = newInformer(k.link, resource, metav1.ListOptions{LabelSelector: LabelManaged + "=true"}, nil)
 		observe(informer, func(object metav1.Object) { k.changed(object.GetNamespace()) })
 		k.informers[resource] = informer
 		k.running.Go(func() { informer.RunWithContext(k.ctx) })

@@ -98,6 +98,11 @@ func IsSpace(namespace *corev1.Namespace) bool {
 	return namespace != nil && namespace.Labels[LabelSpace] == "true"
 }
 
+// SameMetadata compares the labels and the annotations of two namespaces.
+func SameMetadata(a, b *corev1.Namespace) bool {
+	return maps.Equal(a.Labels, b.Labels) && maps.Equal(a.Annotations, b.Annotations)
+}
+
 // Apply writes an object, whoever holds its fields. A binding's role cannot change, so such a binding is made anew.
 func (l *Link) Apply(ctx context.Context, object Managed, dryRun bool) error {
 	client, name := l.Client(object.Resource, object.Namespace), object.Content.GetName()

@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"net/http"
+	"slices"
 	"time"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
@@ -18,14 +19,16 @@ const probePatience = 4 * time.Second
 // heartbeatUser holds nothing. Open watches outlive Garret's rights, so only a new request shows their loss.
 const heartbeatUser = "system:garret:heartbeat"
 
-// oldest is the first Kubernetes with ValidatingAdmissionPolicy v1.
-var oldest = utilversion.MajorMinor(1, 30)
+// oldest is the first Kubernetes in which Jobs can be suspended for certain.
+var oldest = utilversion.MajorMinor(1, 24)
 
 // Facts is what a cluster says about itself.
 type Facts struct {
 	Version string
 	// ID is the UID of kube-system, which lives as long as the cluster does.
 	ID string
+	// Policies says that it has ValidatingAdmissionPolicies, as one of 1.30 or later does.
+	Policies bool
 }
 
 // Examine finds out whether Garret can work with a cluster.
@@ -51,7 +54,12 @@ func (l *Link) Examine(ctx context.Context) (facts Facts, failure *Failure) {
 	if err != nil {
 		return facts, diagnose(err)
 	}
+	var admission metav1.APIResourceList
+	if err := l.exchange(ctx, "/apis/admissionregistration.k8s.io/v1", nil, &admission); IgnoreNotFound(err) != nil {
+		return facts, diagnose(err)
+	}
 	facts.ID = string(system.UID)
+	facts.Policies = slices.ContainsFunc(admission.APIResources, func(served metav1.APIResource) bool { return served.Name == "validatingadmissionpolicies" })
 	return facts, nil
 }
 

@@ -23,6 +23,8 @@ type Session struct {
 	*Link
 
 	Name string
+	// Policies is false for a cluster that has no ValidatingAdmissionPolicies.
+	Policies bool
 	// Changed is raised when a cache has changed, and GrantsChanged when one of cluster-wide roles or bindings has.
 	Changed, GrantsChanged reconcile.Signal
 
@@ -117,29 +119,35 @@ func (s *Session) Observe(changed func(namespace string)) (stop func()) {
 	}
 }
 
-func newInformer(link *Link, resource schema.GroupVersionResource, labelSelector string, indexes cache.Indexers) cache.SharedIndexInformer {
+func newInformer(link *Link, resource schema.GroupVersionResource, selectors metav1.ListOptions, indexes cache.Indexers) cache.SharedIndexInformer {
 	client := link.Client(resource, metav1.NamespaceAll)
 	return cache.NewSharedIndexInformer(&cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			options.LabelSelector = labelSelector
+			options.LabelSelector, options.FieldSelector = selectors.LabelSelector, selectors.FieldSelector
 			return client.List(ctx, options)
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			options.LabelSelector = labelSelector
+			options.LabelSelector, options.FieldSelector = selectors.LabelSelector, selectors.FieldSelector
 			return client.Watch(ctx, options)
 		},
 	}, &unstructured.Unstructured{}, 0, indexes)
 }
 
 func typedInformer[T any](link *Link, resource Resource[T], indexes cache.Indexers) cache.SharedIndexInformer {
-	informer := newInformer(link, resource.GroupVersionResource, "", indexes)
+	return reducingInformer(link, resource.GroupVersionResource, metav1.ListOptions{}, indexes, Whole[T])
+}
+
+func reducingInformer[T any](
+	link *Link, resource schema.GroupVersionResource, selectors metav1.ListOptions, indexes cache.Indexers, reduce func(*unstructured.Unstructured) (*T, error),
+) cache.SharedIndexInformer {
+	informer := newInformer(link, resource, selectors, indexes)
 	_ = informer.SetTransform(func(item any) (any, error) { // it has not started
 		content, ok := item.(*unstructured.Unstructured)
 		if !ok {
 			return item, nil
 		}
 		content.SetManagedFields(nil)
-		return decoded[T](content, nil)
+		return reduce(content)
 	})
 	return informer
 }

@@ -103,14 +103,17 @@ func (f *Feature) release(ctx context.Context, object *resource.Object) error {
 
 // traces returns what Garret has put in a cluster, and the namespaces of its spaces.
 func (f *Feature) traces(m *member) (objects, namespaces []string) {
-	for _, object := range f.plan(m.name).objects() {
+	for _, object := range f.plan(m.name).objects(!statusOf(f.object(m)).GetWithoutPolicies()) {
 		objects = append(objects, object.String())
 	}
 	if usesConnector(m) {
 		objects = append(objects, "clusterrolebinding/"+connectorBinding, "serviceaccount/"+connectorAccount+" -n "+metav1.NamespaceSystem)
 	}
-	residents, namespaces := f.Resident.Traces(m.name)
-	return append(objects, residents...), namespaces
+	for _, resident := range f.residents {
+		more, theirs := resident.Traces(m.name)
+		objects, namespaces = append(objects, more...), append(namespaces, theirs...)
+	}
+	return objects, namespaces
 }
 
 func usesConnector(m *member) bool {
@@ -128,10 +131,12 @@ func (s *steward) withdraw(ctx context.Context, object *resource.Object) error {
 	}
 	ctx, cancel := s.session.Bound(ctx)
 	defer cancel()
-	if err := s.Resident.Withdraw(ctx, s.session); err != nil {
-		return s.mention(ctx, "cleaning up the spaces", err)
+	for _, resident := range s.residents {
+		if err := resident.Withdraw(ctx, s.session); err != nil {
+			return s.mention(ctx, "cleaning up the spaces", err)
+		}
 	}
-	for _, resource := range plannedResources {
+	for _, resource := range plannedResources(s.session) {
 		if err := s.session.Client(resource, "").DeleteCollection(ctx, metav1.DeleteOptions{}, labelled(cluster.LabelManaged)); err != nil {
 			return s.mention(ctx, "cleaning up", err)
 		}
@@ -155,7 +160,10 @@ func (f *Feature) forgetCluster(ctx context.Context, leaving *resource.Object) e
 	if statusOf(leaving).GetId() == "" { // nothing has been granted in a cluster that never was
 		return nil
 	}
-	err := f.Resident.Forget(ctx, name)
+	var err error
+	for _, resident := range f.residents {
+		err = errors.Join(err, resident.Forget(ctx, name))
+	}
 	for _, object := range f.engine.Find(authz.ClusterTerm(name)) {
 		err = errors.Join(err, object.Kind.Amend(ctx, object, func(next schema.Object) { authz.Unspread(next, name) }))
 	}

@@ -11,6 +11,7 @@ import (
 	_ "embed"
 	"log/slog"
 	"net"
+	"slices"
 
 	corev1 "github.com/garret-io/garret/gen/garret/core/v1"
 	v1 "github.com/garret-io/garret/gen/garret/management/v1"
@@ -49,14 +50,12 @@ type Resident interface {
 type Feature struct {
 	Config
 
-	// Resident must be set before the store starts.
-	Resident Resident
-
 	engine             *resource.Engine
 	clusters, accesses *resource.Kind
 	credentials        *resource.Records[credentials]
 	departures         *resource.Records[departure]
 	members            members
+	residents          []Resident
 
 	// changed is raised for clusters and their credentials, and replanned for what should be in them.
 	changed, replanned reconcile.Signal
@@ -112,6 +111,11 @@ func (f *Feature) observe() {
 	}
 	f.credentials.Observe(f.changed.Raise)
 	f.departures.Observe(f.replanned.Raise)
+}
+
+// AddResident must be called before the store starts. The last to come is the first to withdraw.
+func (f *Feature) AddResident(resident Resident) {
+	f.residents = slices.Insert(f.residents, 0, resident)
 }
 
 // Services returns the services that have no stored kind.

@@ -23,10 +23,10 @@ import (
 // prune removes what the plan no longer has, and what must be written afresh.
 func prune(ctx context.Context, session *cluster.Session, keeper *cluster.Keeper, wanted *plan) (err error) {
 	planned := map[string]cluster.Managed{}
-	for _, object := range wanted.objects() {
+	for _, object := range wanted.objects(session.Policies) {
 		planned[object.String()] = object
 	}
-	for _, resource := range plannedResources {
+	for _, resource := range plannedResources(session) {
 		kept, failure := keeper.Kept(ctx, resource)
 		for _, content := range kept {
 			if object, ok := planned[cluster.Managed{Content: content}.String()]; !ok || isAltered(content, object) {
@@ -101,7 +101,7 @@ func (f *Feature) reset(ctx context.Context, request *v1.ResetClusterRequest) (*
 	done := &v1.ClusterReset{Metadata: named(request.GetName()), Agent: asked.GetAgent() || !asked.GetRbac(), Rbac: asked.GetRbac() || !asked.GetAgent()}
 	var objects []cluster.Managed
 	if done.GetAgent() {
-		objects = policies()
+		objects = policiesIf(session.Policies)
 	}
 	if done.GetRbac() {
 		objects = slices.Concat(objects, wanted.roles, wanted.bindings)

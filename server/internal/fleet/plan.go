@@ -29,12 +29,16 @@ const defaultRole = "loft-cluster-default"
 var (
 	admissionPolicies = admissionv1.SchemeGroupVersion.WithResource("validatingadmissionpolicies")
 	admissionBindings = admissionv1.SchemeGroupVersion.WithResource("validatingadmissionpolicybindings")
-
-	// plannedResources are in the order of removal: what grants goes before what restrains.
-	plannedResources = []kubeschema.GroupVersionResource{
-		cluster.ClusterRoleBindings.GroupVersionResource, cluster.ClusterRoles.GroupVersionResource, admissionBindings, admissionPolicies,
-	}
 )
+
+// plannedResources are in the order of removal: what grants goes before what restrains.
+func plannedResources(session *cluster.Session) []kubeschema.GroupVersionResource {
+	granting := []kubeschema.GroupVersionResource{cluster.ClusterRoleBindings.GroupVersionResource, cluster.ClusterRoles.GroupVersionResource}
+	if !session.Policies {
+		return granting
+	}
+	return append(granting, admissionBindings, admissionPolicies)
+}
 
 // plan is all that should be in a cluster outside its namespaces.
 type plan struct {
@@ -42,7 +46,16 @@ type plan struct {
 	subjects        map[string][]string // of each binding
 }
 
-func (p *plan) objects() []cluster.Managed { return slices.Concat(policies(), p.roles, p.bindings) }
+func (p *plan) objects(withPolicies bool) []cluster.Managed {
+	return slices.Concat(policiesIf(withPolicies), p.roles, p.bindings)
+}
+
+func policiesIf(served bool) []cluster.Managed {
+	if !served {
+		return nil
+	}
+	return policies()
+}
 
 func (f *Feature) plan(name string) *plan {
 	p := &plan{subjects: map[string][]string{}}

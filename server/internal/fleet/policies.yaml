@@ -83,6 +83,63 @@ spec:
   policyName: garret-space-contents
   validationActions: [Deny]
 ---
+# Nobody is spared here, since it is controllers that make pods.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: garret-sleep
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    namespaceSelector:
+      matchExpressions:
+        - {key: garret.io/asleep, operator: Exists}
+    resourceRules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        resources: [pods]
+        operations: [CREATE]
+      - apiGroups: [batch]
+        apiVersions: [v1]
+        resources: [jobs]
+        operations: [CREATE]
+  variables:
+    - name: isPod
+      expression: request.resource.resource == 'pods'
+    - name: owners
+      expression: object.metadata.?ownerReferences.orValue([])
+    - name: template
+      expression: >-
+        variables.isPod ? dyn(object) : dyn(object).spec.template
+    - name: excluded
+      expression: >-
+        variables.template.?metadata.?annotations[?'sleepmode.loft.sh/exclude'].orValue('') == 'true' &&
+        namespaceObject.metadata.labels[?'garret.io/asleep'].orValue('') != 'strict'
+    # A Deployment's ReplicaSets and a CronJob's Jobs have its name and one more word.
+    - name: spared
+      expression: >-
+        variables.owners.exists(owner, namespaceObject.metadata.?annotations[?'garret.io/sleep-spares'].orValue('').split(',').exists(spared,
+          spared == owner.kind + '/' + owner.name || owner.name.contains('-') &&
+          spared == {'ReplicaSet': 'Deployment/', 'Job': 'CronJob/'}[?owner.kind].orValue('/') + owner.name.substring(0, owner.name.lastIndexOf('-'))))
+    # The runs of a CronJob that has been resumed would pile up. Other Jobs just wait.
+    - name: held
+      expression: >-
+        variables.isPod || variables.owners.exists(owner, owner.kind == 'CronJob') ||
+        object.metadata.?annotations[?'garret.io/probe'].hasValue()
+  validations:
+    - expression: >-
+        !variables.held || variables.excluded || variables.spared
+      reason: Forbidden
+      message: this space is asleep; wake it with `garret space wake`
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: garret-sleep
+spec:
+  policyName: garret-sleep
+  validationActions: [Deny]
+---
 # This one is written last, so once it acts the others do too.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy

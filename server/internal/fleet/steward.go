@@ -115,6 +115,7 @@ func claim(object schema.Object, facts cluster.Facts) {
 	}
 	next.Status = cmp.Or(next.GetStatus(), &v1.ClusterStatus{})
 	next.Status.Id, next.Status.Version, next.Status.Reachable = facts.ID, facts.Version, new(true)
+	next.Status.WithoutPolicies = !facts.Policies
 }
 
 // The jobs of a session.
@@ -134,7 +135,9 @@ func (s *steward) tend(ctx context.Context) {
 	defer s.keeper.Wait()
 	var running sync.WaitGroup
 	defer running.Wait()
-	running.Go(func() { s.Resident.Tend(ctx, s.session) })
+	for _, resident := range s.residents {
+		running.Go(func() { resident.Tend(ctx, s.session) })
+	}
 	jobs.Run(ctx, s.Logger, func() {
 		running.Go(func() { s.session.GrantsChanged.Follow(ctx, func() { jobs.Add(jobPlan) }) })
 		running.Go(func() { s.member.Changed.Follow(ctx, func() { jobs.Add(jobClaim) }) })
@@ -193,9 +196,9 @@ func (s *steward) do(ctx context.Context, job string) error {
 func (s *steward) followPlan(ctx context.Context) error {
 	wanted := s.plan(s.member.name)
 	troubles := prune(ctx, s.session, s.keeper, wanted)
-	unsafe := install(ctx, s.session, s.keeper, policies())
+	unsafe := install(ctx, s.session, s.keeper, policiesIf(s.session.Policies))
 	troubles = errors.Join(troubles, install(ctx, s.session, s.keeper, slices.Concat(wanted.roles, wanted.bindings)))
-	if unsafe == nil && !s.confirmed {
+	if unsafe == nil && !s.confirmed && s.session.Policies {
 		unsafe = confirmPolicies(ctx, s.session)
 		s.confirmed = unsafe == nil
 	}

@@ -54,6 +54,9 @@ spec:
           - apiGroups: [garret.io] # it takes the right to delete that Cluster too
             resources: [clusterdisconnects]
             verbs: [create]
+          - apiGroups: [garret.io] # it shows only what they may see
+            resources: [usagereviews]
+            verbs: [create]
 ---
 apiVersion: management.loft.sh/v1
 kind: ClusterRoleTemplate
@@ -187,6 +190,9 @@ spec:
         rules:
           - apiGroups: [management.loft.sh]
             resources: ["clusters/*", clusterconnect, clusteraccesses, spaceconstraints]
+            verbs: ["*"]
+          - apiGroups: [garret.io]
+            resources: [budgets]
             verbs: ["*"]
 ---
 apiVersion: management.loft.sh/v1

@@ -18,6 +18,7 @@ import (
 	"github.com/garret-io/garret/server/internal/cluster"
 	"github.com/garret-io/garret/server/internal/guard"
 	"github.com/garret-io/garret/server/internal/schema"
+	"github.com/garret-io/garret/server/internal/sleep"
 )
 
 // exchange is one request to a cluster, and its answer.
@@ -34,6 +35,7 @@ type exchange struct {
 	session *cluster.Session
 	who     cluster.Identity // the caller's own
 
+	visit    *sleep.Visit // nil unless the request counts as activity
 	answered bool
 }
 

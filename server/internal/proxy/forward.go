@@ -35,7 +35,7 @@ func (e *exchange) forward() (outcome error) {
 		w, next = tethered{w, e.r.Context()}, e.session.Upgrades
 	}
 	reverse := httputil.ReverseProxy{
-		Rewrite: e.rewrite, Transport: e.impersonating(e.who, next), BufferPool: &buffers, ErrorLog: e.log,
+		Rewrite: e.rewrite, Transport: e.obliging(e.impersonating(e.who, next)), BufferPool: &buffers, ErrorLog: e.log,
 		ModifyResponse: func(response *http.Response) (err error) {
 			outcome, err = e.receive(response)
 			return err
@@ -96,6 +96,7 @@ func (e *exchange) receive(response *http.Response) (outcome, instead error) {
 	if location := header.Get("Location"); strings.HasPrefix(location, "/") {
 		header.Set("Location", Prefix+e.action.Cluster+strings.TrimPrefix(location, strings.TrimSuffix(e.session.Server.Path, "/")))
 	}
+	e.noteAnswer(response)
 	if e.answered = true; code >= http.StatusBadRequest { // its words may quote a secret
 		return apierror.New(int32(code), "", "the cluster answered %d %s", code, http.StatusText(code)), nil
 	}

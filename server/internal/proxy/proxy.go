@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/garret-io/garret/server/internal/authz"
+	"github.com/garret-io/garret/server/internal/budget"
 	"github.com/garret-io/garret/server/internal/cluster"
 	"github.com/garret-io/garret/server/internal/fleet"
 	"github.com/garret-io/garret/server/internal/gateway"
@@ -21,6 +22,7 @@ import (
 	"github.com/garret-io/garret/server/internal/guard"
 	"github.com/garret-io/garret/server/internal/schema"
 	"github.com/garret-io/garret/server/internal/sieve"
+	"github.com/garret-io/garret/server/internal/sleep"
 	"github.com/garret-io/garret/server/internal/spaces"
 )
 
@@ -33,6 +35,8 @@ type Config struct {
 	Guard   *guard.Guard
 	Fleet   *fleet.Feature
 	Spaces  *spaces.Feature
+	Budgets *budget.Feature
+	Sleep   *sleep.Feature
 	Sieve   *sieve.Sieve
 	Logger  *slog.Logger
 }
@@ -79,6 +83,10 @@ func (e *exchange) serve(ctx context.Context, lease *guard.Lease) (err error) {
 	defer context.AfterFunc(e.session.Context(), func() { lease.End(context.Cause(e.session.Context())) })()
 	e.who = fleet.IdentityOf(e.caller.Rights)
 	if err := e.checkScope(ctx, e.action); err != nil {
+		return err
+	}
+	e.visit = e.Sleep.Visit(ctx, e.session, e.caller.Rights, e.action, e.r.Header)
+	if err := e.visit.Refusal(); err != nil && e.session.Allows(e.who, e.action) {
 		return err
 	}
 	switch {

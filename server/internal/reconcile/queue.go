@@ -20,6 +20,9 @@ import (
 
 // Queue holds the names that a reconciler has yet to look at.
 type Queue[Name comparable] struct {
+	// Workers is how many names are worked on at once.
+	Workers int
+
 	job     string
 	work    func(context.Context, Name) error
 	current atomic.Pointer[backlog[Name]] // nil between runs
@@ -32,7 +35,7 @@ type backlog[Name comparable] struct {
 
 // NewQueue returns a queue for a reconciler, which the log calls by its job.
 func NewQueue[Name comparable](job string, work func(context.Context, Name) error) *Queue[Name] {
-	return &Queue[Name]{job: job, work: work}
+	return &Queue[Name]{Workers: 8, job: job, work: work} // their writes share etcd's fsyncs
 }
 
 // Add asks for a look at a name. It never blocks, and does nothing unless the queue is running.
@@ -49,12 +52,11 @@ func (q *Queue[Name]) AddAfter(name Name, delay time.Duration) {
 // returned. It calls seed when the queue has begun to take names, so that no
 // change falls between what seed reads and what observers add.
 func (q *Queue[Name]) Run(ctx context.Context, logger *slog.Logger, seed func()) {
-	const workers = 8 // their writes share etcd's fsyncs
 	names := &backlog[Name]{workqueue.NewTypedRateLimitingQueue(
 		workqueue.NewTypedItemExponentialFailureRateLimiter[Name](50*time.Millisecond, time.Minute))}
 	q.current.Store(names)
 	var running sync.WaitGroup
-	for range workers {
+	for range q.Workers {
 		running.Go(func() {
 			for q.next(ctx, names, logger) {
 			}

@@ -3,6 +3,7 @@ package reconcile
 import (
 	"context"
 	"sync"
+	"time"
 )
 
 // Signal wakes all who wait for something to change. Its zero value is ready.
@@ -52,5 +53,16 @@ func (s *Signal) Follow(ctx context.Context, react func()) {
 	_ = s.Await(ctx, func() bool { // it can end in no other way
 		react()
 		return false
+	})
+}
+
+// Pace is [Signal.Follow] for a costly function: a burst of changes causes one more call, and not one each.
+func (s *Signal) Pace(ctx context.Context, react func()) {
+	s.Follow(ctx, func() {
+		react()
+		select {
+		case <-time.After(100 * time.Millisecond):
+		case <-ctx.Done():
+		}
 	})
 }

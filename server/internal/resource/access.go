@@ -34,7 +34,11 @@ type Write struct {
 
 	seen   int64 // the view's version before anything was read
 	fences []storage.Fence
+	copied func()
 }
+
+// OnceCopied has a function called when the store shows what has been written to an [Origin].
+func (w *Write) OnceCopied(then func()) { w.copied = then }
 
 // Fence makes the write start again if another with the same fence comes
 // first. So a rule about several objects holds under concurrent writes.

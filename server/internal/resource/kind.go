@@ -61,6 +61,8 @@ type Kind struct {
 	*schema.Kind
 
 	Service *rpc.Service
+	// Warn, if set, returns what those who get or list an object are told about it, or "".
+	Warn func(*Object) string
 
 	engine  *Engine
 	blank   schema.Object

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/google/uuid"
 	"google.golang.org/protobuf/proto"
 
 	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
@@ -50,6 +51,9 @@ func (a *attempt) forward(ctx context.Context) (*Object, error) {
 		return nil, err
 	case !a.DryRun:
 		copied, err := a.Kind.copyFromOrigin(ctx, a.address, a)
+		if err == nil && a.copied != nil {
+			a.copied()
+		}
 		if copied == nil && err == nil && a.Next != nil { // it was written, and somebody has deleted it since
 			copied = a.Kind.objectOf(storage.Record{Key: a.key, Version: a.seen}, a.Next)
 		}
@@ -153,6 +157,21 @@ func (k *Kind) Tend(ctx context.Context, address Address, work func() error) err
 	failure := work()
 	_, err = k.copyFromOrigin(ctx, address, nil)
 	return errors.Join(failure, err)
+}
+
+// Publish stores an object that Garret alone writes, status and all, unless it is there already. It takes over the message. Nil removes it.
+func (k *Kind) Publish(ctx context.Context, address Address, object schema.Object) error {
+	_, err := k.transact(AsServer(ctx), address, writeOptions{}, func(a *attempt) (*Object, error) {
+		if a.Next = object; object != nil {
+			meta := metaOf(object)
+			meta.ClusterName, meta.Name, meta.Uid, meta.CreationTimestamp = address.Cluster, address.Name, uuid.NewString(), k.engine.now()
+			if a.Old != nil {
+				meta.Uid, meta.CreationTimestamp = a.Old.Meta().GetUid(), a.Old.Meta().GetCreationTimestamp()
+			}
+		}
+		return a.storeCopy(ctx, nil)
+	})
+	return err
 }
 
 // Forget drops the copies of a cluster's objects, and leaves the originals.

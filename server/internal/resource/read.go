@@ -37,7 +37,20 @@ func (k *Kind) get(ctx context.Context, request *commonv1.GetRequest) (*Object, 
 	if object == nil {
 		return nil, apierrors.NewNotFound(k.GroupResource(), request.GetName())
 	}
-	return object, access.Allow(schema.VerbGet, object)
+	if err := access.Allow(schema.VerbGet, object); err != nil {
+		return nil, err
+	}
+	k.warnOf(ctx, object)
+	return object, nil
+}
+
+func (k *Kind) warnOf(ctx context.Context, object *Object) {
+	if k.Warn == nil {
+		return
+	}
+	if warning := k.Warn(object); warning != "" {
+		rpc.CallOf(ctx).Warn(warning)
+	}
 }
 
 func (k *Kind) list(ctx context.Context, request *commonv1.ListRequest) (*List, error) {
@@ -79,6 +92,7 @@ func (k *Kind) list(ctx context.Context, request *commonv1.ListRequest) (*List, 
 		if past && chosen.lostSince(object) {
 			return nil, errAccessChanged
 		}
+		k.warnOf(ctx, object)
 		page.Items = append(page.Items, object)
 	}
 	return page, nil

@@ -1,6 +1,7 @@
 package resource
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -41,9 +42,12 @@ func (r *Records[T]) Get(key string) *T {
 }
 
 // All yields every key and its value.
-func (r *Records[T]) All() iter.Seq2[string, *T] {
+func (r *Records[T]) All() iter.Seq2[string, *T] { return r.Under("") }
+
+// Under is [Records.All] for the keys with a prefix.
+func (r *Records[T]) Under(prefix string) iter.Seq2[string, *T] {
 	return func(yield func(string, *T) bool) {
-		for found := range r.collection.Snapshot().All(storage.Range{}) {
+		for found := range r.collection.Snapshot().All(storage.Range{Prefix: prefix}) {
 			if !yield(found.key, &found.value) {
 				return
 			}
@@ -52,8 +56,11 @@ func (r *Records[T]) All() iter.Seq2[string, *T] {
 }
 
 // Observe is like [Kind.Observe], without the values.
-func (r *Records[T]) Observe(observer func()) {
-	r.collection.Observe(func(storage.Change[*record[T]]) { observer() })
+func (r *Records[T]) Observe(observer func()) { r.ObserveKeys(func(string) { observer() }) }
+
+// ObserveKeys also names each key.
+func (r *Records[T]) ObserveKeys(observer func(key string)) {
+	r.collection.Observe(func(change storage.Change[*record[T]]) { observer(cmp.Or(change.New, change.Old).key) })
 }
 
 // Change replaces a value with what a function makes of it. Nil is no value,

@@ -2,10 +2,13 @@ package resource
 
 import (
 	"context"
+	"strings"
 
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/apimachinery/pkg/watch"
 
 	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
@@ -14,25 +17,29 @@ import (
 )
 
 // View shows the objects of a stored kind as one cluster sees them, read-only,
-// to those who may get them. It stores nothing.
+// to those who may get them. It stores nothing. If its kind is namespaced, each
+// object lies in the namespace of its own name.
 type View[Source, T schema.Object] struct {
 	Routes rpc.Routes
 	Source *Kind
 	// Applies says whether a cluster sees an object. It must depend on nothing else.
+	// A source that belongs to clusters needs none.
 	Applies func(object Source, cluster string) bool
 	// Show need not fill in the metadata.
 	Show func(Source) T
 }
 
 // Project adds a view to an engine.
-func Project[Source, T schema.Object](engine *Engine, declared View[Source, T]) {
+func Project[Source, T schema.Object](engine *Engine, declared View[Source, T]) *Projection {
 	var blank T
 	message := blank.ProtoReflect().Descriptor()
-	v := &view{
-		kind:    &Kind{Kind: schema.KindOf(message), blank: blank},
-		source:  declared.Source,
-		applies: func(object *Object, cluster string) bool { return declared.Applies(As[Source](object), cluster) },
-		show:    func(object *Object) schema.Object { return declared.Show(As[Source](object)) },
+	v := &Projection{
+		kind:   &Kind{Kind: schema.KindOf(message), blank: blank},
+		source: declared.Source,
+		applies: func(object *Object, cluster string) bool {
+			return declared.Applies == nil || declared.Applies(As[Source](object), cluster)
+		},
+		show: func(object *Object) schema.Object { return declared.Show(As[Source](object)) },
 	}
 	service := rpc.NewService(message.ParentFile(), declared.Routes)
 	for _, method := range service.Methods {
@@ -45,10 +52,15 @@ func Project[Source, T schema.Object](engine *Engine, declared View[Source, T]) 
 			service.BindStream(method, v.watch)
 		}
 	}
-	engine.views = append(engine.views, service)
+	v.Service, engine.views = service, append(engine.views, service)
+	return v
 }
 
-type view struct {
+// Projection serves a [View].
+type Projection struct {
+	// Service lacks handlers for all but the verbs that read.
+	Service *rpc.Service
+
 	kind, source *Kind
 	applies      func(*Object, string) bool
 	show         func(*Object) schema.Object
@@ -58,11 +70,11 @@ type view struct {
 type lens struct {
 	Access
 
-	view    *view
+	view    *Projection
 	cluster string
 }
 
-func (v *view) look(ctx context.Context, cluster string) (lens, error) {
+func (v *Projection) look(ctx context.Context, cluster string) (lens, error) {
 	access, err := AccessOf(ctx)
 	if err == nil {
 		err = v.kind.requireCluster(cluster)
@@ -70,23 +82,43 @@ func (v *view) look(ctx context.Context, cluster string) (lens, error) {
 	return lens{access, v, cluster}, err
 }
 
-func (v *view) get(ctx context.Context, request *commonv1.GetRequest) (*Object, error) {
+func (v *Projection) get(ctx context.Context, request *commonv1.GetRequest) (*Object, error) {
 	through, err := v.look(ctx, request.GetCluster())
 	if err != nil {
 		return nil, err
 	}
-	object := v.source.Lookup("", request.GetName())
-	if object == nil || through.Sight(v.source).Clearance(object) == Hidden {
+	object := v.source.LookupIn(request.GetCluster(), "", request.GetName())
+	if object == nil || v.kind.GetNamespaced() && request.GetNamespace() != request.GetName() || through.Sight(v.source).Clearance(object) == Hidden {
 		return nil, apierrors.NewNotFound(v.kind.GroupResource(), request.GetName())
 	}
+	v.source.warnOf(ctx, object)
 	return through.project(object), nil
 }
 
-func (v *view) list(ctx context.Context, request *commonv1.ListRequest) (*List, error) {
+// Show returns the view of a source that belongs to a cluster.
+func (v *Projection) Show(source *Object) *Object {
+	return lens{view: v, cluster: source.Meta().GetClusterName()}.project(source)
+}
+
+// Invalid is [Kind.Invalid] for the view's kind.
+func (v *Projection) Invalid(name string, faults ...*field.Error) error {
+	return v.kind.Invalid(name, faults...)
+}
+
+// within returns a field selector for the source that also keeps to a request's namespace.
+func (v *Projection) within(request selecting) string {
+	if !v.kind.GetNamespaced() || request.GetNamespace() == "" {
+		return request.GetFieldSelector()
+	}
+	return strings.TrimSuffix(fields.OneTermEqualSelector(fieldName, request.GetNamespace()).String()+","+request.GetFieldSelector(), ",")
+}
+
+func (v *Projection) list(ctx context.Context, request *commonv1.ListRequest) (*List, error) {
 	through, err := v.look(ctx, request.GetCluster())
 	if err != nil {
 		return nil, err
 	}
+	request.FieldSelector = v.within(request)
 	page, err := v.source.list(WithAccess(ctx, through), request)
 	if err != nil {
 		return nil, err
@@ -98,12 +130,13 @@ func (v *view) list(ctx context.Context, request *commonv1.ListRequest) (*List, 
 	return page, nil
 }
 
-func (v *view) watch(request proto.Message, stream grpc.ServerStream) error {
+func (v *Projection) watch(request proto.Message, stream grpc.ServerStream) error {
 	asked, _ := request.(*commonv1.WatchRequest)
 	through, err := v.look(stream.Context(), asked.GetCluster())
 	if err != nil {
 		return err
 	}
+	asked.FieldSelector = v.within(asked)
 	return v.source.watch(asked, projectedStream{stream, through})
 }
 
@@ -113,6 +146,9 @@ func (l lens) project(source *Object) *Object {
 		Name: meta.GetName(), ClusterName: l.cluster, Uid: meta.GetUid(), ResourceVersion: meta.GetResourceVersion(),
 		Generation: meta.GetGeneration(), CreationTimestamp: meta.GetCreationTimestamp(), Labels: meta.GetLabels(),
 	})
+	if l.view.kind.GetNamespaced() {
+		shown.GetMetadata().Namespace = meta.GetName()
+	}
 	return &Object{Kind: l.view.kind, Message: shown, Version: source.Version}
 }
 

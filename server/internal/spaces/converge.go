@@ -79,7 +79,7 @@ func (s site) onFresh(ctx context.Context, namespace *corev1.Namespace, work fun
 
 func (s site) write(ctx context.Context, namespace *corev1.Namespace, r record) (*corev1.Namespace, error) {
 	stamped := r.stamp(namespace)
-	if sameMetadata(stamped, namespace) {
+	if cluster.SameMetadata(stamped, namespace) {
 		return namespace, nil
 	}
 	return cluster.Namespaces.Update(ctx, s.session.Link, stamped, false)
@@ -102,7 +102,7 @@ func (s site) furnish(ctx context.Context, namespace string, goal aim) error {
 		return err
 	}
 	for _, object := range objects {
-		if err := s.ensure(ctx, object, goal.Constraint); err != nil {
+		if err := s.ensure(ctx, object, goal.record); err != nil {
 			return err
 		}
 	}
@@ -118,8 +118,11 @@ func (s site) furnish(ctx context.Context, namespace string, goal aim) error {
 		if err := s.awaitQuotas(ctx, objects); err != nil {
 			return err
 		}
+		if err := s.Budgets.Fund(ctx, goal.Owner, s.session.Name, namespace); err != nil {
+			return err
+		}
 	}
-	return s.ensure(ctx, goal.binding(namespace), goal.Constraint)
+	return s.ensure(ctx, goal.binding(namespace), goal.record)
 }
 
 func (s site) evict(ctx context.Context, namespace string, goal aim) error {

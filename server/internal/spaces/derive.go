@@ -14,6 +14,7 @@ import (
 	"github.com/garret-io/garret/server/internal/cluster"
 	"github.com/garret-io/garret/server/internal/fleet"
 	"github.com/garret-io/garret/server/internal/resource"
+	"github.com/garret-io/garret/server/internal/sleepmode"
 )
 
 // site is the feature at work in one cluster.
@@ -35,7 +36,7 @@ func (s site) derive(namespace *corev1.Namespace, bindings []*rbacv1.RoleBinding
 		},
 		Spec: &clusterv1.SpaceSpec{},
 		Status: &clusterv1.SpaceStatus{
-			Phase: string(namespace.Status.Phase), SleepModeConfig: &clusterv1.SleepModeConfig{},
+			Phase: string(namespace.Status.Phase), SleepModeConfig: sleepmode.Config(namespace),
 			SpaceConstraint: fleet.Entity(r.Constraint), SpaceConstraintStatus: r.status(), Members: s.members(namespace.Name, bindings),
 		},
 	}
@@ -45,13 +46,10 @@ func (s site) derive(namespace *corev1.Namespace, bindings []*rbacv1.RoleBinding
 	for _, finalizer := range namespace.Spec.Finalizers {
 		space.Spec.Finalizers = append(space.Spec.Finalizers, string(finalizer))
 	}
-	switch owner := s.ownerOf(r); {
-	case owner == nil:
-		space.Status.Ownerless = true
-	case owner.User != nil:
-		space.Spec.User, space.Status.Owner = owner.Meta().GetName(), &commonv1.UserOrTeamInfo{User: owner.Info()}
-	default:
-		space.Spec.Team, space.Status.Owner = owner.Meta().GetName(), &commonv1.UserOrTeamInfo{Team: owner.Info()}
+	owner := s.ownerOf(r)
+	if space.Status.Ownerless = owner == nil; owner != nil {
+		space.Spec.User, space.Spec.Team = authz.Named(r.Owner)
+		space.Status.Owner = owner.OwnerInfo()
 	}
 	return space
 }

@@ -72,7 +72,7 @@ func (s site) try(ctx context.Context, of *terms, namespace string) error {
 	return err
 }
 
-func (s site) ensure(ctx context.Context, object cluster.Managed, constraint string) error {
+func (s site) ensure(ctx context.Context, object cluster.Managed, of record) error {
 	if s.keeper != nil {
 		if intact, err := s.keeper.Intact(ctx, object); intact || err != nil {
 			return err
@@ -81,7 +81,8 @@ func (s site) ensure(ctx context.Context, object cluster.Managed, constraint str
 	if err := s.displace(ctx, object); err != nil {
 		return err
 	}
-	return blame(s.session.Apply(ctx, object, false), object, constraint)
+	apply := func() error { return s.session.Apply(ctx, object, false) }
+	return blame(s.Budgets.Fit(ctx, of.Owner, s.session.Name, object.Namespace, apply), object, of.Constraint)
 }
 
 // restraints are the resources in which a field that somebody else has set can undo those of a constraint.

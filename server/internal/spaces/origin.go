@@ -70,15 +70,29 @@ func (o origin) Write(ctx context.Context, write *resource.Write) error {
 	ctx, cancel := session.Bound(ctx)
 	defer cancel()
 	s := site{Feature: o.Feature, session: session}
+	leave := func() {}
+	if owner := authz.GroupOf(next.GetSpec()); owner != "" && owner != authz.GroupOf(old.GetSpec()) {
+		if leave, err = o.Budgets.Seat(ctx, owner, name, next.GetMetadata().GetName(), write.DryRun); err != nil {
+			return err
+		}
+	}
 	if old == nil {
 		err = s.create(ctx, next, write.DryRun)
 	} else {
 		err = s.alter(ctx, old, next, write.DryRun)
 	}
 	if apierrors.IsConflict(err) || errors.Is(err, resource.ErrStale) {
-		return resource.ErrStale
+		err = resource.ErrStale
+	} else {
+		err = session.Explain(err)
 	}
-	return session.Explain(err)
+	switch {
+	case err == nil && !write.DryRun:
+		write.OnceCopied(leave)
+	case !apierrors.IsServiceUnavailable(err) && !apierrors.IsInternalError(err) && !apierrors.IsTimeout(err): // or the space may be there
+		leave()
+	}
+	return err
 }
 
 // alter changes a space, or deletes it if there is no next one.
@@ -206,13 +220,13 @@ func (s site) change(ctx context.Context, namespace *corev1.Namespace, old, next
 	changed := namespace.DeepCopy()
 	changed.Labels, changed.Annotations = next.GetMetadata().GetLabels(), map[string]string{annotationRecord: namespace.Annotations[annotationRecord]}
 	maps.Copy(changed.Annotations, next.GetMetadata().GetAnnotations())
+	keepSleep(changed, namespace)
 	changed, err := cluster.Namespaces.Update(ctx, s.session.Link, r.stamp(changed), dryRun)
-	if err != nil || !transfer {
-		return err
-	}
-	if dryRun {
+	if err == nil && dryRun {
 		s.preview(next, changed)
-		return nil
+	}
+	if err != nil || dryRun || !transfer {
+		return err
 	}
 	if err := s.converge(ctx, changed); err != nil {
 		return s.unfinished(err)

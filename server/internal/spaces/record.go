@@ -16,6 +16,7 @@ import (
 	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
 	"github.com/garret-io/garret/server/internal/authz"
 	"github.com/garret-io/garret/server/internal/cluster"
+	"github.com/garret-io/garret/server/internal/sleepmode"
 )
 
 const (
@@ -35,7 +36,7 @@ func IsBookkeeping(key string) bool {
 	case cluster.LabelSpace, cluster.LabelManaged, cluster.LabelNetworkPolicies, labelUser, labelTeam, annotationRecord, corev1.LabelMetadataName:
 		return true
 	}
-	return false
+	return sleepmode.IsBookkeeping(key)
 }
 
 // Shown returns labels or annotations without the bookkeeping.
@@ -101,6 +102,7 @@ func (r record) stamp(namespace *corev1.Namespace) *corev1.Namespace {
 	maps.DeleteFunc(stamped.Labels, func(key, _ string) bool { return labels.Set(earlier.Labels).Has(key) })
 	maps.DeleteFunc(stamped.Annotations, func(key, _ string) bool { return labels.Set(earlier.Annotations).Has(key) })
 
+	keepSleep(stamped, namespace)
 	encoded, _ := json.Marshal(r) //nolint:errchkjson // strings, numbers and lists of them
 	stamped.Annotations = labels.Merge(labels.Merge(stamped.Annotations, r.Annotations), labels.Set{annotationRecord: string(encoded)})
 	stamped.Labels = labels.Merge(labels.Merge(stamped.Labels, r.Labels), labels.Set{cluster.LabelSpace: "true", corev1.LabelMetadataName: stamped.Name})
@@ -123,8 +125,23 @@ func unstamp(namespace *corev1.Namespace) *corev1.Namespace {
 	return plain
 }
 
-func sameMetadata(a, b *corev1.Namespace) bool {
-	return maps.Equal(a.Labels, b.Labels) && maps.Equal(a.Annotations, b.Annotations)
+// keepSleep gives a namespace the bookkeeping of another's sleep.
+func keepSleep(to, from *corev1.Namespace) {
+	kept := func(all map[string]string) map[string]string {
+		all = maps.Clone(all)
+		maps.DeleteFunc(all, func(key, _ string) bool { return !sleepmode.IsBookkeeping(key) })
+		return all
+	}
+	to.Labels, to.Annotations = labels.Merge(to.Labels, kept(from.Labels)), labels.Merge(to.Annotations, kept(from.Annotations))
+}
+
+// OwnerOf returns the group and the UID of a space's owner, who may have been deleted. They are empty for any other namespace, or nil.
+func OwnerOf(namespace *corev1.Namespace) (group, uid string) {
+	if !cluster.IsSpace(namespace) {
+		return "", ""
+	}
+	r := recordOf(namespace)
+	return r.Owner, r.OwnerUID
 }
 
 func (r record) binding(namespace string) cluster.Managed {

@@ -15,12 +15,14 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	clusterv1 "github.com/garret-io/garret/gen/garret/cluster/v1"
+	v1 "github.com/garret-io/garret/gen/garret/management/v1"
 	"github.com/garret-io/garret/server/internal/authz"
 	"github.com/garret-io/garret/server/internal/cluster"
 	"github.com/garret-io/garret/server/internal/fleet"
 	"github.com/garret-io/garret/server/internal/resource"
 	"github.com/garret-io/garret/server/internal/rpc"
 	"github.com/garret-io/garret/server/internal/schema"
+	"github.com/garret-io/garret/server/internal/sleepmode"
 )
 
 const (
@@ -66,6 +68,10 @@ func validateSpace(space *clusterv1.Space) field.ErrorList {
 	return faults
 }
 
+func validateTemplate(template *v1.SpaceTemplate) field.ErrorList {
+	return sleepmode.Validate(nil, template.GetSpec().GetTemplate().GetMetadata().GetAnnotations(), field.NewPath("spec", "template", "metadata", "annotations"))
+}
+
 // hearing judges one caller's write to one space.
 type hearing struct {
 	site
@@ -79,6 +85,10 @@ func (f *Feature) admit(ctx context.Context, old, next *clusterv1.Space, _ *reso
 	caller, meta := authz.CallerOf(ctx), cmp.Or(next, old).GetMetadata()
 	if caller == nil {
 		return nil
+	}
+	// What has come straight through the cluster must not keep a space from being changed otherwise.
+	if faults := sleepmode.Validate(old.GetMetadata().GetAnnotations(), next.GetMetadata().GetAnnotations(), field.NewPath("metadata", "annotations")); len(faults) > 0 {
+		return f.Spaces.Invalid(meta.GetName(), faults...)
 	}
 	session, err := f.fleet.Enter(ctx, meta.GetClusterName(), caller.Rights)
 	if err != nil {

@@ -25,9 +25,21 @@ import (
 //go:embed defaults.yaml
 var defaults []byte
 
+// Budgets holds owners, who are named by their groups, to their quotas.
+type Budgets interface {
+	// Seat refuses one space too many. The seat counts as that space until it is left.
+	Seat(ctx context.Context, owner, cluster, name string, dryRun bool) (leave func(), err error)
+	// Fund returns when the cluster limits a space to its share, if there is a quota.
+	Fund(ctx context.Context, owner, cluster, namespace string) error
+	// Fit repeats a write for as long as the space's share is too small for it, and can grow.
+	Fit(ctx context.Context, owner, cluster, namespace string, write func() error) error
+}
+
 // Feature is the package's part of one server.
 type Feature struct {
 	Spaces *resource.Kind
+	// Budgets must be set before the store starts.
+	Budgets Budgets
 
 	fleet       *fleet.Feature
 	directory   *authz.Directory
@@ -48,7 +60,8 @@ func Declare(engine *resource.Engine, clusters *fleet.Feature) *Feature {
 		Validate: validateConstraint, Admit: admitConstraint,
 	})
 	resource.Declare(engine, resource.Rules[*v1.SpaceTemplate]{
-		Routes: rpc.Gateway(v1.RegisterSpaceTemplateServiceHandlerClient, v1.NewSpaceTemplateServiceClient),
+		Routes:   rpc.Gateway(v1.RegisterSpaceTemplateServiceHandlerClient, v1.NewSpaceTemplateServiceClient),
+		Validate: validateTemplate,
 	})
 	f.Spaces = resource.Declare(engine, resource.Rules[*clusterv1.Space]{
 		Routes:  rpc.Gateway(clusterv1.RegisterSpaceServiceHandlerClient, clusterv1.NewSpaceServiceClient),
@@ -70,7 +83,7 @@ func Declare(engine *resource.Engine, clusters *fleet.Feature) *Feature {
 			f.parsed.Delete(old.Meta().GetName())
 		}
 	})
-	clusters.Resident = f
+	clusters.AddResident(f)
 	return f
 }
 

@@ -3,7 +3,6 @@ package spaces
 import (
 	"context"
 	"sync"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -31,23 +30,14 @@ func (f *Feature) Tend(ctx context.Context, session *cluster.Session) {
 			}
 		}))
 		running.Go(func() {
-			rolesChanged.Follow(ctx, func() {
+			rolesChanged.Pace(ctx, func() {
 				for space := range f.Spaces.In(session.Name) {
 					queue.Add(space.Meta().GetName())
 				}
-				rest(ctx)
 			})
 		})
 		running.Go(func() { s.followOwners(ctx, queue) })
 	})
-}
-
-// rest lets a burst of changes cost one more round, and not one each.
-func rest(ctx context.Context) {
-	select {
-	case <-time.After(100 * time.Millisecond):
-	case <-ctx.Done():
-	}
 }
 
 // followOwners queues the spaces of those owners who have changed, or whose terms have.
@@ -56,7 +46,7 @@ func (s site) followOwners(ctx context.Context, queue *reconcile.Queue[string]) 
 		annotation, owner string
 	}
 	records, standings := map[string]seen{}, map[string]string{}
-	s.ownersChanged.Follow(ctx, func() {
+	s.ownersChanged.Pace(ctx, func() {
 		earlier, before := records, standings
 		records, standings = map[string]seen{}, map[string]string{}
 		for _, namespace := range s.session.Namespaces() {
@@ -74,7 +64,6 @@ func (s site) followOwners(ctx context.Context, queue *reconcile.Queue[string]) 
 				queue.Add(namespace.Name)
 			}
 		}
-		rest(ctx)
 	})
 }
 
@@ -120,7 +109,7 @@ func (s site) isSettled(ctx context.Context, namespace *corev1.Namespace) bool {
 	}
 	goal := s.aimOf(recordOf(namespace))
 	objects, err := s.resolve(ctx, goal.terms, namespace.Name)
-	if err != nil || !goal.Done || goal.Refusal != "" || !sameMetadata(goal.stamp(namespace), namespace) {
+	if err != nil || !goal.Done || goal.Refusal != "" || !cluster.SameMetadata(goal.stamp(namespace), namespace) {
 		return false
 	}
 	if goal.owned {

@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"google.golang.org/protobuf/proto"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -19,6 +22,7 @@ import (
 	"github.com/garret-io/garret/server/internal/cluster"
 	"github.com/garret-io/garret/server/internal/kubejson"
 	"github.com/garret-io/garret/server/internal/resource"
+	"github.com/garret-io/garret/server/internal/sleepmode"
 )
 
 const (
@@ -74,7 +78,7 @@ func parseTerms(constraint *v1.SpaceConstraint) (*terms, error) {
 	space := specOf(constraint).GetSpaceTemplate()
 	t := &terms{source: constraint, outline: outline{
 		Constraint: constraint.GetMetadata().GetName(), Role: cmp.Or(space.GetClusterRole(), defaultOwnerRole),
-		Labels: space.GetMetadata().GetLabels(), Annotations: space.GetMetadata().GetAnnotations(),
+		Labels: space.GetMetadata().GetLabels(), Annotations: labels.Merge(outerSleep(constraint), space.GetMetadata().GetAnnotations()),
 	}}
 	contents, err := parseObjects(space.GetObjects())
 	if err != nil {
@@ -93,6 +97,13 @@ func parseTerms(constraint *v1.SpaceConstraint) (*terms, error) {
 	t.Digest = cluster.Digest([]any{t.outline, contents})
 	t.Generation, t.Sync = constraint.GetMetadata().GetGeneration(), specOf(constraint).GetSync()
 	return t, nil
+}
+
+// outerSleep returns the sleep settings in the place where Loft's manual puts them.
+func outerSleep(constraint *v1.SpaceConstraint) map[string]string {
+	found := maps.Clone(constraint.GetSpec().GetLocalSpaceConstraintTemplate().GetMetadata().GetAnnotations())
+	maps.DeleteFunc(found, func(key, _ string) bool { return !strings.HasPrefix(key, sleepmode.Prefix) })
+	return found
 }
 
 func opensNetwork(constraint *v1.SpaceConstraint) bool {
@@ -141,12 +152,15 @@ func validateConstraint(constraint *v1.SpaceConstraint) (faults field.ErrorList)
 	if _, err := parseTerms(constraint); err != nil {
 		faults = append(faults, field.Invalid(path.Child("objects"), field.OmitValueType{}, err.Error()))
 	}
-	return append(faults, bookkeepingFaults(specOf(constraint).GetSpaceTemplate().GetMetadata(), path.Child("metadata"))...)
+	meta := specOf(constraint).GetSpaceTemplate().GetMetadata()
+	return slices.Concat(faults, bookkeepingFaults(meta, path.Child("metadata")),
+		sleepmode.ValidateEnforced(meta.GetAnnotations(), path.Child("metadata", "annotations")),
+		sleepmode.ValidateEnforced(outerSleep(constraint), field.NewPath("spec", "localSpaceConstraintTemplate", "metadata", "annotations")))
 }
 
 func admitConstraint(ctx context.Context, old, next *v1.SpaceConstraint, _ *resource.Write) error {
 	var before, after proto.Message = specOf(old), specOf(next)
-	if opensNetwork(old) != opensNetwork(next) {
+	if opensNetwork(old) != opensNetwork(next) || !maps.Equal(outerSleep(old), outerSleep(next)) {
 		before = nil
 	}
 	return authz.CallerOf(ctx).Govern(old, next, before, after)

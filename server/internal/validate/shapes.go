@@ -17,6 +17,7 @@ import (
 type shape func(proto.Message) field.ErrorList
 
 var shapes = map[protoreflect.FullName]shape{
+	"garret.common.v1.AccessQuota":   shapeOf(checkQuota),
 	"garret.common.v1.KindSecretRef": shapeOf(checkSecretRef[*commonv1.KindSecretRef]),
 	"garret.common.v1.LabelSelector": shapeOf(checkSelector),
 	"garret.common.v1.ObjectMeta":    shapeOf(checkTemplateMeta),

@@ -7,6 +7,8 @@
 package clusterv1
 
 import (
+	v1 "github.com/garret-io/garret/gen/garret/common/v1"
+	_ "google.golang.org/genproto/googleapis/api/annotations"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
@@ -21,9 +23,16 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// SleepModeConfig is empty, since Garret puts no space to sleep.
+// SleepModeConfig is a view of a space's `sleepmode.loft.sh/` annotations. Each
+// space has one, with its own name. Times are Unix seconds.
 type SleepModeConfig struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The space's name, cluster and version.
+	Metadata *v1.ObjectMeta `protobuf:"bytes,1,opt,name=metadata,proto3" json:"metadata,omitempty"`
+	// When the space sleeps.
+	Spec *SleepModeConfigSpec `protobuf:"bytes,2,opt,name=spec,proto3" json:"spec,omitempty"`
+	// Whether it does. Of this, clients can write only `lastActivity`.
+	Status        *SleepModeConfigStatus `protobuf:"bytes,3,opt,name=status,proto3" json:"status,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -58,12 +67,724 @@ func (*SleepModeConfig) Descriptor() ([]byte, []int) {
 	return file_garret_cluster_v1_sleep_mode_config_proto_rawDescGZIP(), []int{0}
 }
 
+func (x *SleepModeConfig) GetMetadata() *v1.ObjectMeta {
+	if x != nil {
+		return x.Metadata
+	}
+	return nil
+}
+
+func (x *SleepModeConfig) GetSpec() *SleepModeConfigSpec {
+	if x != nil {
+		return x.Spec
+	}
+	return nil
+}
+
+func (x *SleepModeConfig) GetStatus() *SleepModeConfigStatus {
+	if x != nil {
+		return x.Status
+	}
+	return nil
+}
+
+// SleepModeConfigSpec says when a space sleeps.
+type SleepModeConfigSpec struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Sleep now, until the next activity.
+	ForceSleep bool `protobuf:"varint,1,opt,name=force_sleep,json=forceSleep,proto3" json:"force_sleep,omitempty"`
+	// Sleep now, and refuse activity for this many seconds. 0 means until the
+	// field is removed.
+	ForceSleepDuration *int64 `protobuf:"varint,2,opt,name=force_sleep_duration,json=forceSleepDuration,proto3,oneof" json:"force_sleep_duration,omitempty"`
+	// Also delete the pods that nothing would make again.
+	DeleteAllPods bool `protobuf:"varint,3,opt,name=delete_all_pods,json=deleteAllPods,proto3" json:"delete_all_pods,omitempty"`
+	// Delete the space after this many idle seconds. 0 means never.
+	DeleteAfter int64 `protobuf:"varint,4,opt,name=delete_after,json=deleteAfter,proto3" json:"delete_after,omitempty"`
+	// Sleep after this many idle seconds. 0 means never.
+	SleepAfter int64 `protobuf:"varint,5,opt,name=sleep_after,json=sleepAfter,proto3" json:"sleep_after,omitempty"`
+	// When to sleep, as a cron expression of five fields.
+	SleepSchedule string `protobuf:"bytes,6,opt,name=sleep_schedule,json=sleepSchedule,proto3" json:"sleep_schedule,omitempty"`
+	// When to wake, likewise.
+	WakeupSchedule string `protobuf:"bytes,7,opt,name=wakeup_schedule,json=wakeupSchedule,proto3" json:"wakeup_schedule,omitempty"`
+	// The zone of both, as `Europe/Oslo` or as `CET#3600`. The default is UTC.
+	Timezone      string `protobuf:"bytes,8,opt,name=timezone,proto3" json:"timezone,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SleepModeConfigSpec) Reset() {
+	*x = SleepModeConfigSpec{}
+	mi := &file_garret_cluster_v1_sleep_mode_config_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SleepModeConfigSpec) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SleepModeConfigSpec) ProtoMessage() {}
+
+func (x *SleepModeConfigSpec) ProtoReflect() protoreflect.Message {
+	mi := &file_garret_cluster_v1_sleep_mode_config_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SleepModeConfigSpec.ProtoReflect.Descriptor instead.
+func (*SleepModeConfigSpec) Descriptor() ([]byte, []int) {
+	return file_garret_cluster_v1_sleep_mode_config_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *SleepModeConfigSpec) GetForceSleep() bool {
+	if x != nil {
+		return x.ForceSleep
+	}
+	return false
+}
+
+func (x *SleepModeConfigSpec) GetForceSleepDuration() int64 {
+	if x != nil && x.ForceSleepDuration != nil {
+		return *x.ForceSleepDuration
+	}
+	return 0
+}
+
+func (x *SleepModeConfigSpec) GetDeleteAllPods() bool {
+	if x != nil {
+		return x.DeleteAllPods
+	}
+	return false
+}
+
+func (x *SleepModeConfigSpec) GetDeleteAfter() int64 {
+	if x != nil {
+		return x.DeleteAfter
+	}
+	return 0
+}
+
+func (x *SleepModeConfigSpec) GetSleepAfter() int64 {
+	if x != nil {
+		return x.SleepAfter
+	}
+	return 0
+}
+
+func (x *SleepModeConfigSpec) GetSleepSchedule() string {
+	if x != nil {
+		return x.SleepSchedule
+	}
+	return ""
+}
+
+func (x *SleepModeConfigSpec) GetWakeupSchedule() string {
+	if x != nil {
+		return x.WakeupSchedule
+	}
+	return ""
+}
+
+func (x *SleepModeConfigSpec) GetTimezone() string {
+	if x != nil {
+		return x.Timezone
+	}
+	return ""
+}
+
+// SleepModeConfigStatus says whether a space sleeps, and what comes next.
+type SleepModeConfigStatus struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// When the space was last used. Raising it wakes the space.
+	LastActivity int64 `protobuf:"varint,1,opt,name=last_activity,json=lastActivity,proto3" json:"last_activity,omitempty"`
+	// Who used it, and for what.
+	LastActivityInfo *LastActivityInfo `protobuf:"bytes,2,opt,name=last_activity_info,json=lastActivityInfo,proto3" json:"last_activity_info,omitempty"`
+	// When it fell asleep. Absent while it is awake.
+	SleepingSince int64 `protobuf:"varint,3,opt,name=sleeping_since,json=sleepingSince,proto3" json:"sleeping_since,omitempty"`
+	// `inactivitySleep`, `forcedSleep`, `forcedDurationSleep` or `scheduledSleep`.
+	SleepType string `protobuf:"bytes,4,opt,name=sleep_type,json=sleepType,proto3" json:"sleep_type,omitempty"`
+	// When the sleep schedule next fires.
+	ScheduledSleep int64 `protobuf:"varint,5,opt,name=scheduled_sleep,json=scheduledSleep,proto3" json:"scheduled_sleep,omitempty"`
+	// When the wakeup schedule next fires.
+	ScheduledWakeup int64 `protobuf:"varint,6,opt,name=scheduled_wakeup,json=scheduledWakeup,proto3" json:"scheduled_wakeup,omitempty"`
+	// The finished sleep of the present 30 days.
+	CurrentEpoch *EpochInfo `protobuf:"bytes,7,opt,name=current_epoch,json=currentEpoch,proto3" json:"current_epoch,omitempty"`
+	// That of the 30 days before.
+	LastEpoch *EpochInfo `protobuf:"bytes,8,opt,name=last_epoch,json=lastEpoch,proto3" json:"last_epoch,omitempty"`
+	// The percentage of the last 7 days that was slept. A Space does not show it.
+	SleptLastSevenDays *float64 `protobuf:"fixed64,9,opt,name=slept_last_seven_days,json=sleptLastSevenDays,proto3,oneof" json:"slept_last_seven_days,omitempty"`
+	// Likewise, of the last 30.
+	SleptLastThirtyDays *float64 `protobuf:"fixed64,10,opt,name=slept_last_thirty_days,json=sleptLastThirtyDays,proto3,oneof" json:"slept_last_thirty_days,omitempty"`
+	// When the space will be deleted unless it is used. Present once that has
+	// been announced.
+	ScheduledDeletion int64 `protobuf:"varint,11,opt,name=scheduled_deletion,json=scheduledDeletion,proto3" json:"scheduled_deletion,omitempty"`
+	// The names of up to 50 pods that are still there while the space sleeps.
+	RunningPods []string `protobuf:"bytes,12,rep,name=running_pods,json=runningPods,proto3" json:"running_pods,omitempty"`
+	// Settings that are invalid, and what cannot be enforced.
+	Problems []string `protobuf:"bytes,13,rep,name=problems,proto3" json:"problems,omitempty"`
+	// The finished sleep on each of the last 30 days in UTC that had any.
+	SleptDays     []*EpochInfo `protobuf:"bytes,14,rep,name=slept_days,json=sleptDays,proto3" json:"slept_days,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SleepModeConfigStatus) Reset() {
+	*x = SleepModeConfigStatus{}
+	mi := &file_garret_cluster_v1_sleep_mode_config_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SleepModeConfigStatus) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SleepModeConfigStatus) ProtoMessage() {}
+
+func (x *SleepModeConfigStatus) ProtoReflect() protoreflect.Message {
+	mi := &file_garret_cluster_v1_sleep_mode_config_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SleepModeConfigStatus.ProtoReflect.Descriptor instead.
+func (*SleepModeConfigStatus) Descriptor() ([]byte, []int) {
+	return file_garret_cluster_v1_sleep_mode_config_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *SleepModeConfigStatus) GetLastActivity() int64 {
+	if x != nil {
+		return x.LastActivity
+	}
+	return 0
+}
+
+func (x *SleepModeConfigStatus) GetLastActivityInfo() *LastActivityInfo {
+	if x != nil {
+		return x.LastActivityInfo
+	}
+	return nil
+}
+
+func (x *SleepModeConfigStatus) GetSleepingSince() int64 {
+	if x != nil {
+		return x.SleepingSince
+	}
+	return 0
+}
+
+func (x *SleepModeConfigStatus) GetSleepType() string {
+	if x != nil {
+		return x.SleepType
+	}
+	return ""
+}
+
+func (x *SleepModeConfigStatus) GetScheduledSleep() int64 {
+	if x != nil {
+		return x.ScheduledSleep
+	}
+	return 0
+}
+
+func (x *SleepModeConfigStatus) GetScheduledWakeup() int64 {
+	if x != nil {
+		return x.ScheduledWakeup
+	}
+	return 0
+}
+
+func (x *SleepModeConfigStatus) GetCurrentEpoch() *EpochInfo {
+	if x != nil {
+		return x.CurrentEpoch
+	}
+	return nil
+}
+
+func (x *SleepModeConfigStatus) GetLastEpoch() *EpochInfo {
+	if x != nil {
+		return x.LastEpoch
+	}
+	return nil
+}
+
+func (x *SleepModeConfigStatus) GetSleptLastSevenDays() float64 {
+	if x != nil && x.SleptLastSevenDays != nil {
+		return *x.SleptLastSevenDays
+	}
+	return 0
+}
+
+func (x *SleepModeConfigStatus) GetSleptLastThirtyDays() float64 {
+	if x != nil && x.SleptLastThirtyDays != nil {
+		return *x.SleptLastThirtyDays
+	}
+	return 0
+}
+
+func (x *SleepModeConfigStatus) GetScheduledDeletion() int64 {
+	if x != nil {
+		return x.ScheduledDeletion
+	}
+	return 0
+}
+
+func (x *SleepModeConfigStatus) GetRunningPods() []string {
+	if x != nil {
+		return x.RunningPods
+	}
+	return nil
+}
+
+func (x *SleepModeConfigStatus) GetProblems() []string {
+	if x != nil {
+		return x.Problems
+	}
+	return nil
+}
+
+func (x *SleepModeConfigStatus) GetSleptDays() []*EpochInfo {
+	if x != nil {
+		return x.SleptDays
+	}
+	return nil
+}
+
+// LastActivityInfo describes a request.
+type LastActivityInfo struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Who sent it.
+	Subject string `protobuf:"bytes,1,opt,name=subject,proto3" json:"subject,omitempty"`
+	// Its verb.
+	Verb string `protobuf:"bytes,2,opt,name=verb,proto3" json:"verb,omitempty"`
+	// The group of its resource.
+	ApiGroup string `protobuf:"bytes,3,opt,name=api_group,json=apiGroup,proto3" json:"api_group,omitempty"`
+	// Its resource.
+	Resource string `protobuf:"bytes,4,opt,name=resource,proto3" json:"resource,omitempty"`
+	// Its subresource.
+	Subresource string `protobuf:"bytes,5,opt,name=subresource,proto3" json:"subresource,omitempty"`
+	// The name of its object.
+	Name string `protobuf:"bytes,6,opt,name=name,proto3" json:"name,omitempty"`
+	// The virtual cluster that it went to, if any.
+	VirtualCluster string `protobuf:"bytes,7,opt,name=virtual_cluster,json=virtualCluster,proto3" json:"virtual_cluster,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *LastActivityInfo) Reset() {
+	*x = LastActivityInfo{}
+	mi := &file_garret_cluster_v1_sleep_mode_config_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LastActivityInfo) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LastActivityInfo) ProtoMessage() {}
+
+func (x *LastActivityInfo) ProtoReflect() protoreflect.Message {
+	mi := &file_garret_cluster_v1_sleep_mode_config_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LastActivityInfo.ProtoReflect.Descriptor instead.
+func (*LastActivityInfo) Descriptor() ([]byte, []int) {
+	return file_garret_cluster_v1_sleep_mode_config_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *LastActivityInfo) GetSubject() string {
+	if x != nil {
+		return x.Subject
+	}
+	return ""
+}
+
+func (x *LastActivityInfo) GetVerb() string {
+	if x != nil {
+		return x.Verb
+	}
+	return ""
+}
+
+func (x *LastActivityInfo) GetApiGroup() string {
+	if x != nil {
+		return x.ApiGroup
+	}
+	return ""
+}
+
+func (x *LastActivityInfo) GetResource() string {
+	if x != nil {
+		return x.Resource
+	}
+	return ""
+}
+
+func (x *LastActivityInfo) GetSubresource() string {
+	if x != nil {
+		return x.Subresource
+	}
+	return ""
+}
+
+func (x *LastActivityInfo) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *LastActivityInfo) GetVirtualCluster() string {
+	if x != nil {
+		return x.VirtualCluster
+	}
+	return ""
+}
+
+// EpochInfo is the sleep within a period.
+type EpochInfo struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// When the period began.
+	Start int64 `protobuf:"varint,1,opt,name=start,proto3" json:"start,omitempty"`
+	// The sleep, in milliseconds.
+	Slept         int64 `protobuf:"varint,2,opt,name=slept,proto3" json:"slept,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EpochInfo) Reset() {
+	*x = EpochInfo{}
+	mi := &file_garret_cluster_v1_sleep_mode_config_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EpochInfo) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EpochInfo) ProtoMessage() {}
+
+func (x *EpochInfo) ProtoReflect() protoreflect.Message {
+	mi := &file_garret_cluster_v1_sleep_mode_config_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EpochInfo.ProtoReflect.Descriptor instead.
+func (*EpochInfo) Descriptor() ([]byte, []int) {
+	return file_garret_cluster_v1_sleep_mode_config_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *EpochInfo) GetStart() int64 {
+	if x != nil {
+		return x.Start
+	}
+	return 0
+}
+
+func (x *EpochInfo) GetSlept() int64 {
+	if x != nil {
+		return x.Slept
+	}
+	return 0
+}
+
+// SleepModeConfigList is one page of configs.
+type SleepModeConfigList struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The page's version, and the token of the next page.
+	Metadata *v1.ListMeta `protobuf:"bytes,1,opt,name=metadata,proto3" json:"metadata,omitempty"`
+	// The configs.
+	Items         []*SleepModeConfig `protobuf:"bytes,2,rep,name=items,proto3" json:"items,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SleepModeConfigList) Reset() {
+	*x = SleepModeConfigList{}
+	mi := &file_garret_cluster_v1_sleep_mode_config_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SleepModeConfigList) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SleepModeConfigList) ProtoMessage() {}
+
+func (x *SleepModeConfigList) ProtoReflect() protoreflect.Message {
+	mi := &file_garret_cluster_v1_sleep_mode_config_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SleepModeConfigList.ProtoReflect.Descriptor instead.
+func (*SleepModeConfigList) Descriptor() ([]byte, []int) {
+	return file_garret_cluster_v1_sleep_mode_config_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *SleepModeConfigList) GetMetadata() *v1.ListMeta {
+	if x != nil {
+		return x.Metadata
+	}
+	return nil
+}
+
+func (x *SleepModeConfigList) GetItems() []*SleepModeConfig {
+	if x != nil {
+		return x.Items
+	}
+	return nil
+}
+
+// SleepModeConfigEvent is one event of a watch.
+type SleepModeConfigEvent struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// `ADDED`, `MODIFIED`, `DELETED` or `BOOKMARK`.
+	Type string `protobuf:"bytes,1,opt,name=type,proto3" json:"type,omitempty"`
+	// The config, whose version is the one to resume from. A bookmark has only
+	// that version.
+	Object        *SleepModeConfig `protobuf:"bytes,2,opt,name=object,proto3" json:"object,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SleepModeConfigEvent) Reset() {
+	*x = SleepModeConfigEvent{}
+	mi := &file_garret_cluster_v1_sleep_mode_config_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SleepModeConfigEvent) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SleepModeConfigEvent) ProtoMessage() {}
+
+func (x *SleepModeConfigEvent) ProtoReflect() protoreflect.Message {
+	mi := &file_garret_cluster_v1_sleep_mode_config_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SleepModeConfigEvent.ProtoReflect.Descriptor instead.
+func (*SleepModeConfigEvent) Descriptor() ([]byte, []int) {
+	return file_garret_cluster_v1_sleep_mode_config_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *SleepModeConfigEvent) GetType() string {
+	if x != nil {
+		return x.Type
+	}
+	return ""
+}
+
+func (x *SleepModeConfigEvent) GetObject() *SleepModeConfig {
+	if x != nil {
+		return x.Object
+	}
+	return nil
+}
+
+// CreateSleepModeConfigRequest carries a config.
+type CreateSleepModeConfigRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The config. Its name and its version are ignored.
+	SleepModeConfig *SleepModeConfig `protobuf:"bytes,1,opt,name=sleep_mode_config,json=sleepModeConfig,proto3" json:"sleep_mode_config,omitempty"`
+	// `All` checks the request and returns its result, but changes nothing.
+	DryRun []string `protobuf:"bytes,2,rep,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	// What unknown fields cause: `Ignore`, `Warn` (the default) or `Strict`.
+	FieldValidation string `protobuf:"bytes,3,opt,name=field_validation,json=fieldValidation,proto3" json:"field_validation,omitempty"`
+	// The space, unless `metadata.namespace` has it.
+	Namespace string `protobuf:"bytes,4,opt,name=namespace,proto3" json:"namespace,omitempty"`
+	// The space's cluster, unless `metadata.clusterName` has it.
+	Cluster       string `protobuf:"bytes,5,opt,name=cluster,proto3" json:"cluster,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CreateSleepModeConfigRequest) Reset() {
+	*x = CreateSleepModeConfigRequest{}
+	mi := &file_garret_cluster_v1_sleep_mode_config_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreateSleepModeConfigRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreateSleepModeConfigRequest) ProtoMessage() {}
+
+func (x *CreateSleepModeConfigRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_garret_cluster_v1_sleep_mode_config_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreateSleepModeConfigRequest.ProtoReflect.Descriptor instead.
+func (*CreateSleepModeConfigRequest) Descriptor() ([]byte, []int) {
+	return file_garret_cluster_v1_sleep_mode_config_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *CreateSleepModeConfigRequest) GetSleepModeConfig() *SleepModeConfig {
+	if x != nil {
+		return x.SleepModeConfig
+	}
+	return nil
+}
+
+func (x *CreateSleepModeConfigRequest) GetDryRun() []string {
+	if x != nil {
+		return x.DryRun
+	}
+	return nil
+}
+
+func (x *CreateSleepModeConfigRequest) GetFieldValidation() string {
+	if x != nil {
+		return x.FieldValidation
+	}
+	return ""
+}
+
+func (x *CreateSleepModeConfigRequest) GetNamespace() string {
+	if x != nil {
+		return x.Namespace
+	}
+	return ""
+}
+
+func (x *CreateSleepModeConfigRequest) GetCluster() string {
+	if x != nil {
+		return x.Cluster
+	}
+	return ""
+}
+
 var File_garret_cluster_v1_sleep_mode_config_proto protoreflect.FileDescriptor
 
 const file_garret_cluster_v1_sleep_mode_config_proto_rawDesc = "" +
 	"\n" +
-	")garret/cluster/v1/sleep_mode_config.proto\x12\x11garret.cluster.v1\"\x11\n" +
-	"\x0fSleepModeConfigBk\n" +
+	")garret/cluster/v1/sleep_mode_config.proto\x12\x11garret.cluster.v1\x1a\x1bgarret/common/v1/meta.proto\x1a\x1egarret/common/v1/options.proto\x1a\x1fgarret/common/v1/requests.proto\x1a\x1cgoogle/api/annotations.proto\"\xf5\x02\n" +
+	"\x0fSleepModeConfig\x128\n" +
+	"\bmetadata\x18\x01 \x01(\v2\x1c.garret.common.v1.ObjectMetaR\bmetadata\x12:\n" +
+	"\x04spec\x18\x02 \x01(\v2&.garret.cluster.v1.SleepModeConfigSpecR\x04spec\x12@\n" +
+	"\x06status\x18\x03 \x01(\v2(.garret.cluster.v1.SleepModeConfigStatusR\x06status:\xa9\x01\x82\xa8\x19\xa4\x01\n" +
+	"\x0fcluster.loft.sh\x12\x10sleepmodeconfigs\x18\x01*\x1e\n" +
+	"\vSleep After\x12\x0fspec.sleepAfter* \n" +
+	"\fDelete After\x12\x10spec.deleteAfter*\x1a\n" +
+	"\x06Asleep\x12\x10status.sleepType*\x1d\n" +
+	"\bProblems\x12\x0fstatus.problems\x18\x018\x01\"\xde\x02\n" +
+	"\x13SleepModeConfigSpec\x12\x1f\n" +
+	"\vforce_sleep\x18\x01 \x01(\bR\n" +
+	"forceSleep\x125\n" +
+	"\x14force_sleep_duration\x18\x02 \x01(\x03H\x00R\x12forceSleepDuration\x88\x01\x01\x12&\n" +
+	"\x0fdelete_all_pods\x18\x03 \x01(\bR\rdeleteAllPods\x12!\n" +
+	"\fdelete_after\x18\x04 \x01(\x03R\vdeleteAfter\x12\x1f\n" +
+	"\vsleep_after\x18\x05 \x01(\x03R\n" +
+	"sleepAfter\x12%\n" +
+	"\x0esleep_schedule\x18\x06 \x01(\tR\rsleepSchedule\x12'\n" +
+	"\x0fwakeup_schedule\x18\a \x01(\tR\x0ewakeupSchedule\x12\x1a\n" +
+	"\btimezone\x18\b \x01(\tR\btimezoneB\x17\n" +
+	"\x15_force_sleep_duration\"\xfb\x05\n" +
+	"\x15SleepModeConfigStatus\x12#\n" +
+	"\rlast_activity\x18\x01 \x01(\x03R\flastActivity\x12Q\n" +
+	"\x12last_activity_info\x18\x02 \x01(\v2#.garret.cluster.v1.LastActivityInfoR\x10lastActivityInfo\x12%\n" +
+	"\x0esleeping_since\x18\x03 \x01(\x03R\rsleepingSince\x12\x1d\n" +
+	"\n" +
+	"sleep_type\x18\x04 \x01(\tR\tsleepType\x12'\n" +
+	"\x0fscheduled_sleep\x18\x05 \x01(\x03R\x0escheduledSleep\x12)\n" +
+	"\x10scheduled_wakeup\x18\x06 \x01(\x03R\x0fscheduledWakeup\x12A\n" +
+	"\rcurrent_epoch\x18\a \x01(\v2\x1c.garret.cluster.v1.EpochInfoR\fcurrentEpoch\x12;\n" +
+	"\n" +
+	"last_epoch\x18\b \x01(\v2\x1c.garret.cluster.v1.EpochInfoR\tlastEpoch\x126\n" +
+	"\x15slept_last_seven_days\x18\t \x01(\x01H\x00R\x12sleptLastSevenDays\x88\x01\x01\x128\n" +
+	"\x16slept_last_thirty_days\x18\n" +
+	" \x01(\x01H\x01R\x13sleptLastThirtyDays\x88\x01\x01\x12-\n" +
+	"\x12scheduled_deletion\x18\v \x01(\x03R\x11scheduledDeletion\x12!\n" +
+	"\frunning_pods\x18\f \x03(\tR\vrunningPods\x12\x1a\n" +
+	"\bproblems\x18\r \x03(\tR\bproblems\x12;\n" +
+	"\n" +
+	"slept_days\x18\x0e \x03(\v2\x1c.garret.cluster.v1.EpochInfoR\tsleptDaysB\x18\n" +
+	"\x16_slept_last_seven_daysB\x19\n" +
+	"\x17_slept_last_thirty_days\"\xd8\x01\n" +
+	"\x10LastActivityInfo\x12\x18\n" +
+	"\asubject\x18\x01 \x01(\tR\asubject\x12\x12\n" +
+	"\x04verb\x18\x02 \x01(\tR\x04verb\x12\x1b\n" +
+	"\tapi_group\x18\x03 \x01(\tR\bapiGroup\x12\x1a\n" +
+	"\bresource\x18\x04 \x01(\tR\bresource\x12 \n" +
+	"\vsubresource\x18\x05 \x01(\tR\vsubresource\x12\x12\n" +
+	"\x04name\x18\x06 \x01(\tR\x04name\x12'\n" +
+	"\x0fvirtual_cluster\x18\a \x01(\tR\x0evirtualCluster\"7\n" +
+	"\tEpochInfo\x12\x14\n" +
+	"\x05start\x18\x01 \x01(\x03R\x05start\x12\x14\n" +
+	"\x05slept\x18\x02 \x01(\x03R\x05slept\"\x8f\x01\n" +
+	"\x13SleepModeConfigList\x126\n" +
+	"\bmetadata\x18\x01 \x01(\v2\x1a.garret.common.v1.ListMetaR\bmetadata\x12@\n" +
+	"\x05items\x18\x02 \x03(\v2\".garret.cluster.v1.SleepModeConfigB\x06\x82\xa8\x19\x02@\x01R\x05items\"f\n" +
+	"\x14SleepModeConfigEvent\x12\x12\n" +
+	"\x04type\x18\x01 \x01(\tR\x04type\x12:\n" +
+	"\x06object\x18\x02 \x01(\v2\".garret.cluster.v1.SleepModeConfigR\x06object\"\xea\x01\n" +
+	"\x1cCreateSleepModeConfigRequest\x12N\n" +
+	"\x11sleep_mode_config\x18\x01 \x01(\v2\".garret.cluster.v1.SleepModeConfigR\x0fsleepModeConfig\x12\x17\n" +
+	"\adry_run\x18\x02 \x03(\tR\x06dryRun\x12)\n" +
+	"\x10field_validation\x18\x03 \x01(\tR\x0ffieldValidation\x12\x1c\n" +
+	"\tnamespace\x18\x04 \x01(\tR\tnamespace\x12\x18\n" +
+	"\acluster\x18\x05 \x01(\tR\acluster2\xce\x06\n" +
+	"\x16SleepModeConfigService\x12\xa7\x01\n" +
+	"\x12GetSleepModeConfig\x12\x1c.garret.common.v1.GetRequest\x1a\".garret.cluster.v1.SleepModeConfig\"O\x82\xd3\xe4\x93\x02I\x12G/apis/cluster.loft.sh/v1/namespaces/{namespace}/sleepmodeconfigs/{name}\x12\xd4\x01\n" +
+	"\x14ListSleepModeConfigs\x12\x1d.garret.common.v1.ListRequest\x1a&.garret.cluster.v1.SleepModeConfigList\"u\x82\xd3\xe4\x93\x02oZ+\x12)/apis/cluster.loft.sh/v1/sleepmodeconfigs\x12@/apis/cluster.loft.sh/v1/namespaces/{namespace}/sleepmodeconfigs\x12\xe6\x01\n" +
+	"\x15WatchSleepModeConfigs\x12\x1e.garret.common.v1.WatchRequest\x1a'.garret.cluster.v1.SleepModeConfigEvent\"\x81\x01\x82\xd3\xe4\x93\x02{Z1\x12//apis/cluster.loft.sh/v1/watch/sleepmodeconfigs\x12F/apis/cluster.loft.sh/v1/watch/namespaces/{namespace}/sleepmodeconfigs0\x01\x12\xc9\x01\n" +
+	"\x15CreateSleepModeConfig\x12/.garret.cluster.v1.CreateSleepModeConfigRequest\x1a\".garret.cluster.v1.SleepModeConfig\"[\x82\xd3\xe4\x93\x02U:\x11sleep_mode_config\"@/apis/cluster.loft.sh/v1/namespaces/{namespace}/sleepmodeconfigsBk\n" +
 	"\x14io.garret.cluster.v1B\x14SleepModeConfigProtoP\x01Z;github.com/garret-io/garret/gen/garret/cluster/v1;clusterv1b\x06proto3"
 
 var (
@@ -78,16 +799,47 @@ func file_garret_cluster_v1_sleep_mode_config_proto_rawDescGZIP() []byte {
 	return file_garret_cluster_v1_sleep_mode_config_proto_rawDescData
 }
 
-var file_garret_cluster_v1_sleep_mode_config_proto_msgTypes = make([]protoimpl.MessageInfo, 1)
+var file_garret_cluster_v1_sleep_mode_config_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_garret_cluster_v1_sleep_mode_config_proto_goTypes = []any{
-	(*SleepModeConfig)(nil), // 0: garret.cluster.v1.SleepModeConfig
+	(*SleepModeConfig)(nil),              // 0: garret.cluster.v1.SleepModeConfig
+	(*SleepModeConfigSpec)(nil),          // 1: garret.cluster.v1.SleepModeConfigSpec
+	(*SleepModeConfigStatus)(nil),        // 2: garret.cluster.v1.SleepModeConfigStatus
+	(*LastActivityInfo)(nil),             // 3: garret.cluster.v1.LastActivityInfo
+	(*EpochInfo)(nil),                    // 4: garret.cluster.v1.EpochInfo
+	(*SleepModeConfigList)(nil),          // 5: garret.cluster.v1.SleepModeConfigList
+	(*SleepModeConfigEvent)(nil),         // 6: garret.cluster.v1.SleepModeConfigEvent
+	(*CreateSleepModeConfigRequest)(nil), // 7: garret.cluster.v1.CreateSleepModeConfigRequest
+	(*v1.ObjectMeta)(nil),                // 8: garret.common.v1.ObjectMeta
+	(*v1.ListMeta)(nil),                  // 9: garret.common.v1.ListMeta
+	(*v1.GetRequest)(nil),                // 10: garret.common.v1.GetRequest
+	(*v1.ListRequest)(nil),               // 11: garret.common.v1.ListRequest
+	(*v1.WatchRequest)(nil),              // 12: garret.common.v1.WatchRequest
 }
 var file_garret_cluster_v1_sleep_mode_config_proto_depIdxs = []int32{
-	0, // [0:0] is the sub-list for method output_type
-	0, // [0:0] is the sub-list for method input_type
-	0, // [0:0] is the sub-list for extension type_name
-	0, // [0:0] is the sub-list for extension extendee
-	0, // [0:0] is the sub-list for field type_name
+	8,  // 0: garret.cluster.v1.SleepModeConfig.metadata:type_name -> garret.common.v1.ObjectMeta
+	1,  // 1: garret.cluster.v1.SleepModeConfig.spec:type_name -> garret.cluster.v1.SleepModeConfigSpec
+	2,  // 2: garret.cluster.v1.SleepModeConfig.status:type_name -> garret.cluster.v1.SleepModeConfigStatus
+	3,  // 3: garret.cluster.v1.SleepModeConfigStatus.last_activity_info:type_name -> garret.cluster.v1.LastActivityInfo
+	4,  // 4: garret.cluster.v1.SleepModeConfigStatus.current_epoch:type_name -> garret.cluster.v1.EpochInfo
+	4,  // 5: garret.cluster.v1.SleepModeConfigStatus.last_epoch:type_name -> garret.cluster.v1.EpochInfo
+	4,  // 6: garret.cluster.v1.SleepModeConfigStatus.slept_days:type_name -> garret.cluster.v1.EpochInfo
+	9,  // 7: garret.cluster.v1.SleepModeConfigList.metadata:type_name -> garret.common.v1.ListMeta
+	0,  // 8: garret.cluster.v1.SleepModeConfigList.items:type_name -> garret.cluster.v1.SleepModeConfig
+	0,  // 9: garret.cluster.v1.SleepModeConfigEvent.object:type_name -> garret.cluster.v1.SleepModeConfig
+	0,  // 10: garret.cluster.v1.CreateSleepModeConfigRequest.sleep_mode_config:type_name -> garret.cluster.v1.SleepModeConfig
+	10, // 11: garret.cluster.v1.SleepModeConfigService.GetSleepModeConfig:input_type -> garret.common.v1.GetRequest
+	11, // 12: garret.cluster.v1.SleepModeConfigService.ListSleepModeConfigs:input_type -> garret.common.v1.ListRequest
+	12, // 13: garret.cluster.v1.SleepModeConfigService.WatchSleepModeConfigs:input_type -> garret.common.v1.WatchRequest
+	7,  // 14: garret.cluster.v1.SleepModeConfigService.CreateSleepModeConfig:input_type -> garret.cluster.v1.CreateSleepModeConfigRequest
+	0,  // 15: garret.cluster.v1.SleepModeConfigService.GetSleepModeConfig:output_type -> garret.cluster.v1.SleepModeConfig
+	5,  // 16: garret.cluster.v1.SleepModeConfigService.ListSleepModeConfigs:output_type -> garret.cluster.v1.SleepModeConfigList
+	6,  // 17: garret.cluster.v1.SleepModeConfigService.WatchSleepModeConfigs:output_type -> garret.cluster.v1.SleepModeConfigEvent
+	0,  // 18: garret.cluster.v1.SleepModeConfigService.CreateSleepModeConfig:output_type -> garret.cluster.v1.SleepModeConfig
+	15, // [15:19] is the sub-list for method output_type
+	11, // [11:15] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_garret_cluster_v1_sleep_mode_config_proto_init() }
@@ -95,15 +847,17 @@ func file_garret_cluster_v1_sleep_mode_config_proto_init() {
 	if File_garret_cluster_v1_sleep_mode_config_proto != nil {
 		return
 	}
+	file_garret_cluster_v1_sleep_mode_config_proto_msgTypes[1].OneofWrappers = []any{}
+	file_garret_cluster_v1_sleep_mode_config_proto_msgTypes[2].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_garret_cluster_v1_sleep_mode_config_proto_rawDesc), len(file_garret_cluster_v1_sleep_mode_config_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   1,
+			NumMessages:   8,
 			NumExtensions: 0,
-			NumServices:   0,
+			NumServices:   1,
 		},
 		GoTypes:           file_garret_cluster_v1_sleep_mode_config_proto_goTypes,
 		DependencyIndexes: file_garret_cluster_v1_sleep_mode_config_proto_depIdxs,

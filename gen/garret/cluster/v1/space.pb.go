@@ -161,7 +161,7 @@ type SpaceStatus struct {
 	Phase string `protobuf:"bytes,1,opt,name=phase,proto3" json:"phase,omitempty"`
 	// The owner.
 	Owner *v1.UserOrTeamInfo `protobuf:"bytes,2,opt,name=owner,proto3" json:"owner,omitempty"`
-	// Present in every space, since the `loft` CLI needs it.
+	// When it sleeps, and whether it does.
 	SleepModeConfig *SleepModeConfig `protobuf:"bytes,3,opt,name=sleep_mode_config,json=sleepModeConfig,proto3" json:"sleep_mode_config,omitempty"`
 	// The constraint that was last applied.
 	SpaceConstraint *v1.EntityInfo `protobuf:"bytes,4,opt,name=space_constraint,json=spaceConstraint,proto3" json:"space_constraint,omitempty"`
@@ -917,17 +917,18 @@ var File_garret_cluster_v1_space_proto protoreflect.FileDescriptor
 
 const file_garret_cluster_v1_space_proto_rawDesc = "" +
 	"\n" +
-	"\x1dgarret/cluster/v1/space.proto\x12\x11garret.cluster.v1\x1a)garret/cluster/v1/sleep_mode_config.proto\x1a\x1dgarret/common/v1/entity.proto\x1a\x1bgarret/common/v1/meta.proto\x1a\x1egarret/common/v1/options.proto\x1a\x1fgarret/common/v1/requests.proto\x1a\x1dgarret/common/v1/status.proto\x1a\x1cgoogle/api/annotations.proto\"\xd2\x03\n" +
+	"\x1dgarret/cluster/v1/space.proto\x12\x11garret.cluster.v1\x1a)garret/cluster/v1/sleep_mode_config.proto\x1a\x1dgarret/common/v1/entity.proto\x1a\x1bgarret/common/v1/meta.proto\x1a\x1egarret/common/v1/options.proto\x1a\x1fgarret/common/v1/requests.proto\x1a\x1dgarret/common/v1/status.proto\x1a\x1cgoogle/api/annotations.proto\"\x85\x04\n" +
 	"\x05Space\x128\n" +
 	"\bmetadata\x18\x01 \x01(\v2\x1c.garret.common.v1.ObjectMetaR\bmetadata\x120\n" +
 	"\x04spec\x18\x02 \x01(\v2\x1c.garret.cluster.v1.SpaceSpecR\x04spec\x126\n" +
-	"\x06status\x18\x03 \x01(\v2\x1e.garret.cluster.v1.SpaceStatusR\x06status:\xa4\x02\x82\xa8\x19\x9f\x02\n" +
+	"\x06status\x18\x03 \x01(\v2\x1e.garret.cluster.v1.SpaceStatusR\x06status:\xd7\x02\x82\xa8\x19\xd2\x02\n" +
 	"\x0fcluster.loft.sh\x12\x06spaces*\x11\n" +
 	"\x04User\x12\tspec.user*\x11\n" +
 	"\x04Team\x12\tspec.team*)\n" +
 	"\n" +
 	"Constraint\x12\x1bstatus.spaceConstraint.name*\x16\n" +
-	"\x06Status\x12\fstatus.phase*\x1d\n" +
+	"\x06Status\x12\fstatus.phase*1\n" +
+	"\x06Asleep\x12'status.sleepModeConfig.status.sleepType*\x1d\n" +
 	"\tOwnerless\x12\x10status.ownerless*.\n" +
 	"\x06Synced\x12\"status.spaceConstraintStatus.phase\x18\x012\x14metadata.clusterName2\tspec.user2\tspec.team2\fstatus.phase2\x10status.ownerless8\x01\"c\n" +
 	"\tSpaceSpec\x12\x1a\n" +

@@ -214,9 +214,12 @@ type ClusterStatus struct {
 	Overseers []string `protobuf:"bytes,9,rep,name=overseers,proto3" json:"overseers,omitempty"`
 	// `spec.config` was not written by an administrator, so its kubeconfig may
 	// lead to no private address that `--allow-outbound` does not name.
-	Restricted    bool `protobuf:"varint,10,opt,name=restricted,proto3" json:"restricted,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Restricted bool `protobuf:"varint,10,opt,name=restricted,proto3" json:"restricted,omitempty"`
+	// The cluster has no ValidatingAdmissionPolicies, so it cannot refuse what
+	// Garret's would. Garret still repairs what is changed.
+	WithoutPolicies bool `protobuf:"varint,11,opt,name=without_policies,json=withoutPolicies,proto3" json:"without_policies,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *ClusterStatus) Reset() {
@@ -315,6 +318,13 @@ func (x *ClusterStatus) GetOverseers() []string {
 func (x *ClusterStatus) GetRestricted() bool {
 	if x != nil {
 		return x.Restricted
+	}
+	return false
+}
+
+func (x *ClusterStatus) GetWithoutPolicies() bool {
+	if x != nil {
+		return x.WithoutPolicies
 	}
 	return false
 }
@@ -1033,7 +1043,7 @@ const file_garret_management_v1_cluster_proto_rawDesc = "" +
 	"\x06access\x18\x04 \x03(\v2\x18.garret.common.v1.AccessR\x06access\x123\n" +
 	"\x06config\x18\x05 \x01(\v2\x1b.garret.common.v1.SecretRefR\x06config\x12\x14\n" +
 	"\x05local\x18\x06 \x01(\bR\x05local\x129\n" +
-	"\x14management_namespace\x18\a \x01(\tB\x06\x82\xa8\x19\x02\x10\x03R\x13managementNamespace\"\xd3\x02\n" +
+	"\x14management_namespace\x18\a \x01(\tB\x06\x82\xa8\x19\x02\x10\x03R\x13managementNamespace\"\xfe\x02\n" +
 	"\rClusterStatus\x12\x14\n" +
 	"\x05phase\x18\x01 \x01(\tR\x05phase\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x18\n" +
@@ -1048,7 +1058,8 @@ const file_garret_management_v1_cluster_proto_rawDesc = "" +
 	"\n" +
 	"restricted\x18\n" +
 	" \x01(\bR\n" +
-	"restrictedB\f\n" +
+	"restricted\x12)\n" +
+	"\x10without_policies\x18\v \x01(\bR\x0fwithoutPoliciesB\f\n" +
 	"\n" +
 	"_reachable\"\xea\x01\n" +
 	"\x0eClusterMembers\x128\n" +

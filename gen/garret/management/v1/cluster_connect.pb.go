@@ -156,7 +156,8 @@ func (x *ClusterConnectSpec) GetAdminUser() string {
 // ClusterConnectStatus is the outcome of a connection.
 type ClusterConnectStatus struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The cluster does not answer, or refuses Garret. Nothing has been stored.
+	// The cluster does not answer, or refuses Garret. Nothing has been stored,
+	// unless the reason is `NotReady`.
 	Failed bool `protobuf:"varint,1,opt,name=failed,proto3" json:"failed,omitempty"`
 	// Why it failed, as one word for programs.
 	Reason string `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`

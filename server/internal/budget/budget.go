@@ -1,0 +1,147 @@
+// Package budget holds an owner's spaces to their quotas, by means that each cluster enforces itself.
+//
+// A quota or a Budget is a pool. It is split into slices, one ResourceQuota in
+// each space, whose sum never exceeds it. Only the leader writes slices, and for
+// one owner it does one thing at a time. It changes none that is open, since a
+// cluster may forget what it has just admitted when it counts anew: a move
+// closes the slices concerned, waits until their use is certain, and reopens them.
+package budget
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	clusterv1 "github.com/garret-io/garret/gen/garret/cluster/v1"
+	corev1 "github.com/garret-io/garret/gen/garret/core/v1"
+	storagev1 "github.com/garret-io/garret/gen/garret/storage/v1"
+	"github.com/garret-io/garret/server/internal/authz"
+	"github.com/garret-io/garret/server/internal/fleet"
+	"github.com/garret-io/garret/server/internal/reconcile"
+	"github.com/garret-io/garret/server/internal/resource"
+	"github.com/garret-io/garret/server/internal/rpc"
+	"github.com/garret-io/garret/server/internal/spaces"
+)
+
+// Feature is the package's part of one server.
+type Feature struct {
+	fleet                   *fleet.Feature
+	directory               *authz.Directory
+	logger                  *slog.Logger
+	spaces, budgets, quotas *resource.Kind
+
+	// The keys of these begin with an owner's group.
+	claims *resource.Records[claim]
+	seats  *resource.Records[seating]
+	shares *resource.Records[shares]
+
+	claimsChanged, poolsChanged reconcile.Signal
+
+	// These are in use on the leader.
+	owners   *reconcile.Queue[string]
+	sites    sync.Map // from a cluster's name to its *site
+	accounts sync.Map // from an owner's group to their *account
+	moves    prometheus.Histogram
+	overruns prometheus.Counter
+	exceeded prometheus.Gauge
+}
+
+// Declare adds the package's kinds to an engine.
+func Declare(engine *resource.Engine, clusters *fleet.Feature, tenancy *spaces.Feature, registry prometheus.Registerer) *Feature {
+	metrics := promauto.With(registry)
+	f := &Feature{
+		fleet: clusters, directory: clusters.Directory, logger: clusters.Logger, spaces: tenancy.Spaces,
+		claims: resource.DeclareRecords[claim](engine.Store, "budgetclaims"),
+		seats:  resource.DeclareRecords[seating](engine.Store, "budgetseats"),
+		shares: resource.DeclareRecords[shares](engine.Store, "budgetshares"),
+		moves: metrics.NewHistogram(prometheus.HistogramOpts{
+			Name: "garret_budget_move_duration_seconds", Help: "Time for which a move keeps its slices closed.", Buckets: prometheus.ExponentialBuckets(0.025, 2, 9),
+		}),
+		overruns: metrics.NewCounter(prometheus.CounterOpts{Name: "garret_budget_overruns_total", Help: "Times that clusters admitted more than a quota or a Budget allows."}),
+		exceeded: metrics.NewGauge(prometheus.GaugeOpts{Name: "garret_budgets_exceeded", Help: "Quotas and Budgets whose use is above a ceiling, on the leader."}),
+	}
+	f.budgets = resource.Declare(engine, resource.Rules[*corev1.Budget]{
+		Routes:   rpc.Gateway(corev1.RegisterBudgetServiceHandlerClient, corev1.NewBudgetServiceClient),
+		Validate: validateBudget, Admit: admitBudget,
+	})
+	f.quotas = resource.Declare(engine, resource.Rules[*clusterv1.ClusterQuota]{
+		Routes: rpc.Gateway(clusterv1.RegisterClusterQuotaServiceHandlerClient, clusterv1.NewClusterQuotaServiceClient),
+	})
+	resource.Project(engine, resource.View[*clusterv1.ClusterQuota, *storagev1.ClusterQuota]{
+		Routes: rpc.Gateway(storagev1.RegisterClusterQuotaServiceHandlerClient, storagev1.NewClusterQuotaServiceClient),
+		Source: f.quotas,
+		Show: func(quota *clusterv1.ClusterQuota) *storagev1.ClusterQuota {
+			status := quota.GetStatus()
+			return &storagev1.ClusterQuota{Spec: quota.GetSpec(), Status: &storagev1.ClusterQuotaStatus{Total: status.GetTotal(), Namespaces: status.GetNamespaces()}}
+		},
+	})
+
+	f.owners = reconcile.NewQueue("balancing budgets", f.balance)
+	f.owners.Workers = 64 // a move waits for its cluster, and must not keep other owners waiting
+	for _, kind := range []*resource.Kind{f.directory.Users, f.directory.Teams, f.directory.Accesses, f.budgets} {
+		kind.Observe(func(_, _ *resource.Object) { f.poolsChanged.Raise() })
+	}
+	f.claims.ObserveKeys(func(key string) {
+		f.claimsChanged.Raise()
+		f.owners.Add(ownerOfKey(key))
+	})
+	tenancy.Budgets = f
+	clusters.AddResident(f)
+	return f
+}
+
+func validateBudget(budget *corev1.Budget) field.ErrorList {
+	if budget.GetSpec().GetUser() != "" && budget.GetSpec().GetTeam() != "" {
+		return field.ErrorList{field.Forbidden(field.NewPath("spec", "team"), "a budget is for a user or for a team, and not for both")}
+	}
+	return nil
+}
+
+func admitBudget(ctx context.Context, old, next *corev1.Budget, _ *resource.Write) error {
+	if next != nil && authz.GroupOf(next.GetSpec()) == "" {
+		rpc.CallOf(ctx).Warn("this budget limits nobody, since it has neither spec.user nor spec.team")
+	}
+	inForce := func(budget *corev1.Budget) *corev1.BudgetSpec {
+		spec := budget.GetSpec()
+		return &corev1.BudgetSpec{User: spec.GetUser(), Team: spec.GetTeam(), Quota: spec.GetQuota()}
+	}
+	return authz.CallerOf(ctx).Govern(old, next, inForce(old), inForce(next))
+}
+
+// Lead balances every owner's budgets, for one term as the leader.
+func (f *Feature) Lead(ctx context.Context) {
+	ctx = resource.AsServer(ctx)
+	var running sync.WaitGroup
+	f.owners.Run(ctx, f.logger, func() {
+		running.Go(func() { f.poolsChanged.Pace(ctx, f.queueEverybody) })
+	})
+	running.Wait()
+	f.accounts.Clear()
+	f.exceeded.Set(0)
+}
+
+func (f *Feature) queueEverybody() {
+	for _, site := range f.allSites() {
+		for _, owner := range site.owners() {
+			f.owners.Add(owner)
+		}
+	}
+	for budget := range f.budgets.All() {
+		if owner := authz.GroupOf(resource.As[*corev1.Budget](budget).GetSpec()); owner != "" {
+			f.owners.Add(owner)
+		}
+	}
+	for owner := range f.shares.All() {
+		f.owners.Add(owner)
+	}
+	for owner := range f.seats.All() {
+		f.owners.Add(owner)
+	}
+	for key := range f.claims.All() {
+		f.owners.Add(ownerOfKey(key))
+	}
+}

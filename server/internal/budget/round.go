@@ -1,0 +1,191 @@
+package budget
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/garret-io/garret/server/internal/authz"
+)
+
+const (
+	// calm is the least time between a move and one that nobody waits for.
+	calm = time.Second
+	// quarantine is how long a slice that could not be moved is left alone, so that it does not keep others closed.
+	quarantine = 10 * time.Second
+	// headStart is how long a controller has to use room that was made for it.
+	headStart = 250 * time.Millisecond
+)
+
+// account is what the leader remembers of an owner from one round to the next. A new leader does without.
+type account struct {
+	moved, nudged, published time.Time
+
+	unconfirmed map[place]amounts   // ceilings that may have been written
+	failed      map[place]time.Time // when slices last could not be moved
+	counted     map[place]string    // the versions of slices whose use is known to be exact
+	claimed     map[string]*wait
+	stalls      map[string]*stall // by the workload's UID
+	standings   map[string]standing
+}
+
+// round is one look at an owner.
+type round struct {
+	*Feature
+	*account
+
+	owner  string
+	rights *authz.Rights
+	// sites has the clusters that can be worked in. In the others, the owner's shares are frozen.
+	sites  map[string]*site
+	pools  []*pool
+	slices []*slice
+	spaces map[string][]string // that are not being deleted, by cluster
+}
+
+func (f *Feature) balance(ctx context.Context, owner string) error {
+	stored, _ := f.accounts.LoadOrStore(owner, &account{unconfirmed: map[place]amounts{}, failed: map[place]time.Time{}, counted: map[place]string{}})
+	r := &round{Feature: f, owner: owner, rights: f.directory.Holder(owner)}
+	r.account, _ = stored.(*account)
+	if r.rights == nil {
+		return r.closeAccount(ctx)
+	}
+	if err := r.survey(ctx); err != nil {
+		return err
+	}
+	return errors.Join(r.publish(ctx), r.serve(ctx))
+}
+
+// closeAccount leaves the slices of a deleted owner as they are, so that their spaces stay limited.
+func (r *round) closeAccount(ctx context.Context) error {
+	err := errors.Join(r.publish(ctx), r.seats.Change(ctx, r.owner, func(*seating) *seating { return nil }))
+	for _, c := range r.pendingClaims(ctx) {
+		err = errors.Join(err, r.answer(ctx, c, "the space has no owner, so its share of a budget cannot grow"))
+	}
+	if err == nil {
+		r.accounts.Delete(r.owner)
+		err = r.recordShares(ctx, r.owner, func(all shares) { clear(all) })
+	}
+	return err
+}
+
+// survey reads the owner's pools and slices, and lifts the slices that no pool asks for.
+func (r *round) survey(ctx context.Context) (err error) {
+	r.sites, r.pools, r.slices, r.spaces = r.allSites(), r.budgetsOf(r.owner), nil, map[string][]string{}
+	for _, name := range r.fleet.Unreachable() {
+		if at := r.sites[name]; at != nil && len(at.namespacesOf(r.owner, r.rights.Meta().GetUid())) > 0 {
+			delete(r.sites, name)
+			r.owners.AddAfter(r.owner, calm)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.sites)) {
+		err = errors.Join(err, r.surveySite(ctx, r.sites[name]))
+	}
+	if err := r.recordShares(ctx, r.owner, func(all shares) {
+		maps.DeleteFunc(all, func(cluster string, _ amounts) bool { return r.sites[cluster] != nil })
+		maps.Copy(all, r.totals(nil))
+	}); err != nil {
+		return err
+	}
+	for cluster, share := range r.frozenShares() {
+		for _, p := range r.pools {
+			if p.covers(cluster) {
+				p.frozen.add(share)
+			}
+		}
+	}
+	return err
+}
+
+func (r *round) frozenShares() shares {
+	frozen := shares{}
+	if recorded := r.shares.Get(r.owner); recorded != nil {
+		maps.Copy(frozen, *recorded)
+	}
+	maps.DeleteFunc(frozen, func(cluster string, _ amounts) bool { return r.sites[cluster] != nil })
+	return frozen
+}
+
+func (r *round) surveySite(ctx context.Context, at *site) (err error) {
+	namespaces := at.namespacesOf(r.owner, r.rights.Meta().GetUid())
+	if len(namespaces) == 0 {
+		return nil
+	}
+	quota := r.quotaOf(r.rights, at.Name)
+	if quota == nil { // losing an access must not lift its limits
+		delete(r.sites, at.Name)
+		return nil
+	}
+	if len(quota.hard)+len(quota.counted) > 0 {
+		r.pools = append(r.pools, quota)
+	}
+	keys := keysIn(r.pools, at.Name)
+	for _, namespace := range namespaces {
+		if namespace.DeletionTimestamp == nil {
+			r.spaces[at.Name] = append(r.spaces[at.Name], namespace.Name)
+		}
+		switch {
+		case len(keys) > 0:
+			s := at.read(namespace, keys)
+			if doubtful := r.unconfirmed[s.place]; doubtful != nil {
+				s.hard, s.sound = largest(s.hard, doubtful), false
+			}
+			if respite := quarantine - time.Since(r.failed[s.place]); respite > 0 {
+				s.fixed = true
+				r.owners.AddAfter(r.owner, respite)
+			}
+			r.slices = append(r.slices, s)
+		case at.slices.Get(namespace.Name, sliceName) != nil:
+			err = errors.Join(err, lift(ctx, at.Link, namespace.Name))
+		}
+	}
+	gone := func(p place) bool { return p.cluster == at.Name && !slices.Contains(r.spaces[at.Name], p.namespace) }
+	maps.DeleteFunc(r.failed, func(p place, _ time.Time) bool { return gone(p) })
+	maps.DeleteFunc(r.counted, func(p place, _ string) bool { return gone(p) })
+	maps.DeleteFunc(r.unconfirmed, func(p place, _ amounts) bool { return gone(p) })
+	return err
+}
+
+func (r *round) sliceAt(at place) *slice {
+	if i := slices.IndexFunc(r.slices, func(s *slice) bool { return s.place == at }); i >= 0 {
+		return r.slices[i]
+	}
+	return nil
+}
+
+// serve makes one move if one is needed, and otherwise answers those who wait.
+func (r *round) serve(ctx context.Context) error {
+	claims := r.pendingClaims(ctx)
+	// Room that has just been made must not be taken away before it has been used.
+	if patience := max(r.grantsHoldFor(), headStart-time.Since(r.nudged)); patience > 0 {
+		r.owners.AddAfter(r.owner, patience)
+		return nil
+	}
+	var demands []demand
+	for _, c := range claims {
+		demands = append(demands, demand{c.place(), c.Need, 1})
+	}
+	stalled, err := r.findStalls(ctx)
+	demands = append(demands, stalled...)
+	planned := planMove(r.pools, r.slices, demands)
+	if planned.urgent {
+		return errors.Join(err, r.move(ctx, planned.moving, demands))
+	}
+	granted, unmet, failure := r.grant(ctx, claims, planned.granted)
+	if err = errors.Join(err, failure); granted || time.Since(r.nudged) < headStart {
+		r.owners.AddAfter(r.owner, headStart)
+		return err
+	}
+	doubtful, failure := r.refuse(ctx, unmet, slices.Contains(planned.granted[len(claims):], 0))
+	if len(doubtful) > 0 {
+		planned.moving = doubtful
+	}
+	if patience := calm - time.Since(r.moved); len(planned.moving) > 0 && patience > 0 {
+		r.owners.AddAfter(r.owner, patience)
+	} else if len(planned.moving) > 0 {
+		failure = errors.Join(failure, r.move(ctx, planned.moving, demands))
+	}
+	return errors.Join(err, failure)
+}
