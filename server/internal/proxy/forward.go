@@ -1,11 +1,14 @@
 package proxy
 
 import (
+	"bytes"
 	"errors"
+	"io"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -96,12 +99,39 @@ func (e *exchange) receive(response *http.Response) (outcome, instead error) {
 	if location := header.Get("Location"); strings.HasPrefix(location, "/") {
 		header.Set("Location", Prefix+e.action.Cluster+strings.TrimPrefix(location, strings.TrimSuffix(e.session.Server.Path, "/")))
 	}
+	if e.action.Resource != "" && e.action.Subresource == "" && !e.action.Streams() && !upgrades(e.r) {
+		if err := measure(response); err != nil {
+			return nil, err
+		}
+	}
 	e.noteAnswer(response)
 	if e.answered = true; code >= http.StatusBadRequest { // its words may quote a secret
 		return apierror.New(int32(code), "", "the cluster answered %d %s", code, http.StatusText(code)), nil
 	}
 	e.lease.Accepted(code)
 	return nil, nil
+}
+
+// measure gives a short answer its length. One without is taken for a stream, and sent on piece by piece.
+func measure(response *http.Response) error {
+	if response.ContentLength >= 0 || response.Request.Method == http.MethodHead {
+		return nil
+	}
+	buffer := buffers.Get()
+	defer buffers.Put(buffer)
+	start := bytes.NewBuffer(buffer[:0])
+	switch size, err := start.ReadFrom(io.LimitReader(response.Body, bufferSize-bytes.MinRead)); {
+	case err != nil:
+		return err
+	case size < bufferSize-bytes.MinRead:
+		response.ContentLength = size
+		response.Header.Set("Content-Length", strconv.FormatInt(size, 10))
+	}
+	response.Body = struct {
+		io.Reader
+		io.Closer
+	}{io.MultiReader(bytes.NewReader(bytes.Clone(start.Bytes())), response.Body), response.Body}
+	return nil
 }
 
 const bufferSize = 32 << 10
