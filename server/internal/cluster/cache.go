@@ -35,6 +35,5 @@ func (c Cache[T]) Get(namespace, name string) *T { return cached[T](c.informer, 
 
 // In returns the objects of a namespace.
 func (c Cache[T]) In(namespace string) []*T {
-	items, _ := c.informer.GetIndexer().ByIndex(cache.NamespaceIndex, namespace) // fails only for an unknown index
-	return typed[T](items)
+	return indexed[T](c.informer, cache.NamespaceIndex, namespace)
 }

@@ -59,16 +59,11 @@ func subjectKey(subject rbacv1.Subject) string {
 }
 
 func (who Identity) find(informer cache.SharedIndexInformer, index, prefix string) []*rbacv1.RoleBinding {
-	found := indexed(informer, index, prefix+rbacv1.UserKind+":"+who.User)
+	found := indexed[rbacv1.RoleBinding](informer, index, prefix+rbacv1.UserKind+":"+who.User)
 	for _, group := range who.Groups {
-		found = append(found, indexed(informer, index, prefix+rbacv1.GroupKind+":"+group)...)
+		found = append(found, indexed[rbacv1.RoleBinding](informer, index, prefix+rbacv1.GroupKind+":"+group)...)
 	}
 	return found
-}
-
-func indexed(informer cache.SharedIndexInformer, index, key string) []*rbacv1.RoleBinding {
-	items, _ := informer.GetIndexer().ByIndex(index, key) // fails only for an unknown index
-	return typed[rbacv1.RoleBinding](items)
 }
 
 // Grant returns a binding by which RBAC lets someone take an action, or nil. A cluster may have other authorizers too.
@@ -161,7 +156,7 @@ func (s *Session) BindingsOf(who Identity) []*rbacv1.RoleBinding {
 // BindingsOfAccounts returns the bindings of either kind that name a ServiceAccount of a namespace.
 func (s *Session) BindingsOfAccounts(namespace string) []*rbacv1.RoleBinding {
 	key := rbacv1.ServiceAccountKind + ":" + namespace
-	return slices.Concat(indexed(s.clusterBindings, bySubject, key), indexed(s.bindings, bySubject, key))
+	return slices.Concat(indexed[rbacv1.RoleBinding](s.clusterBindings, bySubject, key), indexed[rbacv1.RoleBinding](s.bindings, bySubject, key))
 }
 
 // BindingsIn returns the RoleBindings of a namespace, or for "" the ClusterRoleBindings.
@@ -169,7 +164,7 @@ func (s *Session) BindingsIn(namespace string) []*rbacv1.RoleBinding {
 	if namespace == "" {
 		return typed[rbacv1.RoleBinding](s.clusterBindings.GetStore().List())
 	}
-	return indexed(s.bindings, cache.NamespaceIndex, namespace)
+	return indexed[rbacv1.RoleBinding](s.bindings, cache.NamespaceIndex, namespace)
 }
 
 // Binding returns a RoleBinding from the cache, or nil.

@@ -37,7 +37,7 @@ type Session struct {
 func newSession(ctx context.Context, name string, link *Link, denied chan<- *Failure) *Session {
 	s := &Session{
 		Link: link, Name: name, ctx: ctx,
-		namespaces:      typedInformer(link, Namespaces, nil),
+		namespaces:      typedInformer(link, Namespaces, cache.Indexers{byPhase: phaseOf}),
 		roles:           typedInformer(link, Roles, nil),
 		clusterRoles:    typedInformer(link, ClusterRoles, nil),
 		bindings:        typedInformer(link, RoleBindings, bindingIndexes()),
@@ -102,6 +102,18 @@ func (s *Session) Namespace(name string) *corev1.Namespace {
 // Namespaces returns all that the cache has.
 func (s *Session) Namespaces() []*corev1.Namespace {
 	return typed[corev1.Namespace](s.namespaces.GetStore().List())
+}
+
+const byPhase = "phase"
+
+func phaseOf(item any) ([]string, error) {
+	namespace, _ := item.(*corev1.Namespace)
+	return []string{string(namespace.Status.Phase)}, nil
+}
+
+// Terminating returns the namespaces that are being deleted.
+func (s *Session) Terminating() []*corev1.Namespace {
+	return indexed[corev1.Namespace](s.namespaces, byPhase, string(corev1.NamespaceTerminating))
 }
 
 // Observe names each namespace that changes, or whose roles or bindings do, and
@@ -183,6 +195,11 @@ func cached[T any](informer cache.SharedIndexInformer, key string) *T {
 	item, _, _ := informer.GetStore().GetByKey(key) // a store in memory does not fail
 	object, _ := item.(*T)
 	return object
+}
+
+func indexed[T any](informer cache.SharedIndexInformer, index, key string) []*T {
+	items, _ := informer.GetIndexer().ByIndex(index, key) // fails only for an unknown index
+	return typed[T](items)
 }
 
 func typed[T any](items []any) []*T {

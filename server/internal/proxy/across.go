@@ -96,7 +96,7 @@ func (e *exchange) sight(rights *authz.Rights) sets.Set[string] {
 	who := fleet.IdentityOf(rights)
 	if cluster.IsNamespaces(e.action) {
 		visible := e.session.NamespacesOf(who)
-		for _, namespace := range e.session.Namespaces() {
+		for _, namespace := range e.session.Terminating() {
 			if e.lingersFor(rights, namespace) {
 				visible.Insert(namespace.Name)
 			}
