@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/garret-io/garret/server/internal/apierror"
@@ -55,11 +56,13 @@ func (s site) converge(ctx context.Context, namespace *corev1.Namespace) error {
 		case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
 			return nil
 		case isUnfit(err):
-			outcome.Refusal = apierror.Clip(err.Error(), 1<<10)
+			if refusal := apierror.Clip(err.Error(), 1<<10); gist(refusal) != gist(outcome.Refusal) {
+				outcome.Refusal = refusal
+			}
 		case err != nil:
 			return err
 		default:
-			outcome.Done, outcome.Retired, outcome.Refusal = true, nil, ""
+			outcome.Done, outcome.Former, outcome.Retired, outcome.Refusal = true, nil, nil, ""
 		}
 		_, failure := s.write(ctx, namespace, outcome)
 		return cmp.Or(failure, err)
@@ -88,6 +91,9 @@ func (s site) write(ctx context.Context, namespace *corev1.Namespace, r record) 
 // furnish puts a former owner out, then the objects in, and then the owner.
 func (s site) furnish(ctx context.Context, namespace string, goal aim) error {
 	if err := s.evict(ctx, namespace, goal); err != nil {
+		return err
+	}
+	if err := s.unshare(ctx, namespace, goal.Former); err != nil {
 		return err
 	}
 	if goal.terms == nil && !goal.Done {
@@ -134,4 +140,14 @@ func (s site) evict(ctx context.Context, namespace string, goal aim) error {
 		return cluster.IgnoreNotFound(err)
 	}
 	return cluster.RoleBindings.Delete(ctx, s.session.Link, binding, false)
+}
+
+// unshare takes former owners out of the bindings by which they would outlast a transfer.
+func (s site) unshare(ctx context.Context, namespace string, former []string) error {
+	if len(former) == 0 {
+		return nil
+	}
+	return s.session.UnbindIn(ctx, namespace, func(binding *rbacv1.RoleBinding, subject rbacv1.Subject) bool {
+		return !cluster.IsManaged(binding) && slices.ContainsFunc(s.groupsAmong(subject), func(group string) bool { return slices.Contains(former, group) })
+	})
 }

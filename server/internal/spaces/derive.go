@@ -80,7 +80,7 @@ func (s site) members(namespace string, bindings []*rbacv1.RoleBinding) (members
 		if binding.Name == ownerBinding && cluster.IsManaged(binding) || !s.session.Grants(binding, cluster.GetNamespace(namespace)) {
 			continue
 		}
-		for _, group := range s.groupsIn(binding) {
+		for _, group := range s.groupsAmong(binding.Subjects...) {
 			if user, team := authz.Named(group); !slices.Contains(departed, group) {
 				members = append(members, &clusterv1.SpaceMember{User: user, Team: team, Role: binding.RoleRef.Name})
 			}
@@ -94,10 +94,10 @@ func (s site) members(namespace string, bindings []*rbacv1.RoleBinding) (members
 	return members[:min(len(members), maxMembers)]
 }
 
-// groupsIn returns the derived groups of those whom a binding names, by group or by subject.
-func (s site) groupsIn(binding *rbacv1.RoleBinding) []string {
-	groups := authz.GroupsAmong(binding.Subjects)
-	for _, subject := range binding.Subjects {
+// groupsAmong returns the derived groups of those whom a binding names, by group or by subject.
+func (s site) groupsAmong(subjects ...rbacv1.Subject) []string {
+	groups := authz.GroupsAmong(subjects)
+	for _, subject := range subjects {
 		if subject.Kind == rbacv1.UserKind {
 			for user := range s.directory.Users.Find(resource.FieldTerm("spec.subject", subject.Name)) {
 				groups = append(groups, authz.UserGroup(user.Meta().GetName()))

@@ -30,6 +30,13 @@ func errUnfit(constraint string, format string, args ...any) error {
 
 func isUnfit(err error) bool { return apierrors.ReasonForError(err) == unfit }
 
+// gist drops the cluster's own words from such an error. They can differ at each
+// try, and to record them would cause the next try at once.
+func gist(refusal string) string {
+	parts := strings.SplitN(refusal, ": ", 3)
+	return strings.Join(parts[:min(len(parts), 2)], ": ")
+}
+
 // resolve returns the objects of some terms, which may be nil, for one namespace.
 func (s site) resolve(ctx context.Context, of *terms, namespace string) (objects []cluster.Managed, err error) {
 	for _, object := range cmp.Or(of, &terms{}).objects {

@@ -215,6 +215,9 @@ func (s site) change(ctx context.Context, namespace *corev1.Namespace, old, next
 		if err := s.try(ctx, theirs, namespace.Name); err != nil {
 			return err
 		}
+		if former := authz.GroupOf(old.GetSpec()); former != "" {
+			r.Former = append(r.Former, former)
+		}
 		r = r.ownedBy(owner, theirs)
 	}
 	changed := namespace.DeepCopy()

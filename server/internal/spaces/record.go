@@ -63,6 +63,8 @@ type record struct {
 	// Owner is a derived group. The UID tells its holder from later ones.
 	Owner    string `json:"owner"`
 	OwnerUID string `json:"ownerUID"`
+	// Former are the groups of earlier owners, whom bindings may still name.
+	Former []string `json:"former,omitempty"`
 
 	outline
 

@@ -72,6 +72,18 @@ func validateTemplate(template *v1.SpaceTemplate) field.ErrorList {
 	return sleepmode.Validate(nil, template.GetSpec().GetTemplate().GetMetadata().GetAnnotations(), field.NewPath("spec", "template", "metadata", "annotations"))
 }
 
+// maxMetadata leaves room in a namespace. One that is full could be given no other constraint, and could not be put to sleep.
+const maxMetadata = 64 << 10
+
+func metadataSize(space *clusterv1.Space) (size int) {
+	for _, part := range []map[string]string{space.GetMetadata().GetLabels(), space.GetMetadata().GetAnnotations()} {
+		for key, value := range part {
+			size += len(key) + len(value)
+		}
+	}
+	return size
+}
+
 // hearing judges one caller's write to one space.
 type hearing struct {
 	site
@@ -89,6 +101,9 @@ func (f *Feature) admit(ctx context.Context, old, next *clusterv1.Space, _ *reso
 	// What has come straight through the cluster must not keep a space from being changed otherwise.
 	if faults := sleepmode.Validate(old.GetMetadata().GetAnnotations(), next.GetMetadata().GetAnnotations(), field.NewPath("metadata", "annotations")); len(faults) > 0 {
 		return f.Spaces.Invalid(meta.GetName(), faults...)
+	}
+	if size := metadataSize(next); size > maxMetadata && size > metadataSize(old) {
+		return f.Spaces.Invalid(meta.GetName(), field.Forbidden(field.NewPath("metadata"), "the labels and annotations of a space may have 64 KiB in all"))
 	}
 	session, err := f.fleet.Enter(ctx, meta.GetClusterName(), caller.Rights)
 	if err != nil {
