@@ -1,6 +1,7 @@
 package fleet_test
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -150,6 +151,47 @@ func TestUnfitConstraints(t *testing.T) {
 			awaitBody(t, ana, spacePath(name), `"phase":"Synced"`)
 		})
 	}
+}
+
+func TestARefusalThatVariesIsRecordedOnce(t *testing.T) {
+	t.Parallel()
+	const name, message = "sp-varying", "status.spaceConstraintStatus.message"
+	cluster := dev.Get(t)
+	cluster.Admin.Create(t, cluster.Constraint(name, "").With(fleettest.Constrained+".sync", true))
+	ana := cluster.Tenant(t, name, name)
+	fleettest.CreateSpace(t, ana, name)
+	var keys strings.Builder // a cluster names bad keys in random order
+	for i := range 40 {
+		fmt.Fprintf(&keys, "bad key %d: x, ", i)
+	}
+	amendConstraint(t, cluster, name, constrainedSpace+".objects", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {"+keys.String()+"}}")
+	awaitBody(t, ana, spacePath(name), `"phase":"Error"`, "bad key")
+	first := ana.Get(t, spacePath(name)).Object(t).Text(message)
+
+	for _, guest := range []string{"one", "two", "three"} { // each causes another try
+		fleettest.Share(t, ana, name, "loft:user:"+name+guest, "view")
+		awaitBody(t, ana, spacePath(name), name+guest)
+		if later := ana.Get(t, spacePath(name)).Object(t).Text(message); later != first {
+			t.Fatalf("the refusal %.200q has become %.200q", first, later)
+		}
+	}
+}
+
+func TestAnOwnerCannotCrowdOutAConstraint(t *testing.T) {
+	t.Parallel()
+	const name = "sp-crowded"
+	ana := dev.Get(t).Tenant(t, name, "")
+	fleettest.CreateSpace(t, ana, name)
+	filler := strings.Repeat("x", 40<<10)
+	ana.Patch(t, spacePath(name), types.MergePatchType, spaceMetadata("annotations", "one", filler)).Want(t, http.StatusOK)
+	for _, path := range []string{spacePath(name), fleettest.Namespaces + "/" + name} {
+		ana.Patch(t, path, types.MergePatchType, spaceMetadata("annotations", "two", filler)).Want(t, http.StatusUnprocessableEntity, "64 KiB")
+	}
+
+	// What has come past Garret does not freeze the space.
+	dev.Get(t).Direct.Patch(t, fleettest.Namespaces+"/"+name, types.MergePatchType, spaceMetadata("annotations", "two", filler)).Want(t, http.StatusOK)
+	awaitBody(t, ana, spacePath(name), `"two":"x`)
+	ana.Patch(t, spacePath(name), types.MergePatchType, spaceMetadata("annotations", "two", filler[1:])).Want(t, http.StatusOK)
 }
 
 func TestMalformedOrMissingConstraints(t *testing.T) {

@@ -49,6 +49,73 @@ func TestSpacesAreTransferredAndOutliveTheirOwners(t *testing.T) {
 	wantSpaces(t, admin, "?fieldSelector=status.ownerless=true,metadata.name="+name)
 }
 
+// heldShare is a RoleBinding that a finalizer keeps from going. It returns its path.
+func heldShare(t *testing.T, owner *garrettest.Client, space, group string) string {
+	t.Helper()
+	path := fleettest.Share(t, owner, space, group, "loft-cluster-space-admin")
+	setField(t, owner, path, "metadata.finalizers", []string{"example.com/hold"}).Want(t, http.StatusOK)
+	return path
+}
+
+func TestATransferEndsTheFormerOwnersOwnBindings(t *testing.T) {
+	t.Parallel()
+	const name = "sp-cling"
+	cluster := dev.Get(t)
+	ana := cluster.Admin.Enrol(t, garrettest.User(name).With("spec.subject", name+"@example.com"))
+	cluster.Admin.Create(t, cluster.Access(name, name))
+	ben, guest := cluster.Tenant(t, name+"-ben", ""), cluster.Tenant(t, name+"-guest", "")
+	secrets := pathInSpace(name, "secrets")
+	fleettest.CreateSpace(t, ana, name)
+	plain := fleettest.Share(t, ana, name, "loft:user:"+name, "admin")
+	heldShare(t, ana, name, "loft:user:"+name)
+	setField(t, ana, fleettest.Share(t, ana, name, "loft:user:"+name, "edit"), "subjects", []garrettest.Object{
+		{"kind": "User", "name": name + "@example.com"}, {"kind": "Group", "name": "loft:user:" + name + "-guest"},
+	}).Want(t, http.StatusOK)
+
+	setField(t, cluster.Admin, spacePath(name), "spec.user", name+"-ben").Want(t, http.StatusOK)
+	cluster.Direct.Get(t, plain).Want(t, http.StatusNotFound)
+	fleettest.AwaitCode(t, ana, secrets, http.StatusForbidden)
+	guest.Get(t, secrets).Want(t, http.StatusOK)
+
+	// The new owner may let her in again, and no repair undoes that.
+	invited := fleettest.Share(t, ben, name, "loft:user:"+name, "edit")
+	cluster.Direct.Delete(t, ownerBindingPath(name)).Want(t, http.StatusOK)
+	fleettest.AwaitCode(t, cluster.Direct, ownerBindingPath(name), http.StatusOK)
+	cluster.Direct.Get(t, invited).Want(t, http.StatusOK)
+}
+
+func TestAFinalizerKeepsNoShareForANamesake(t *testing.T) {
+	t.Parallel()
+	const name, leaver = "sp-held", "sp-held-leaver"
+	cluster := dev.Get(t)
+	owner, guest := cluster.Tenant(t, name, ""), cluster.Tenant(t, leaver, "")
+	fleettest.CreateSpace(t, owner, name)
+	heldShare(t, owner, name, "loft:user:"+leaver)
+	fleettest.AwaitCode(t, guest, pathInSpace(name, "secrets"), http.StatusOK)
+
+	for _, path := range []string{"clusteraccesses/" + leaver, "users/" + leaver} {
+		cluster.Admin.Delete(t, path).Want(t, http.StatusOK)
+		fleettest.AwaitCode(t, cluster.Admin, path, http.StatusNotFound)
+	}
+	namesake := cluster.Tenant(t, leaver, "")
+	fleettest.AwaitCode(t, namesake, "/api", http.StatusOK)
+	fleettest.AwaitCode(t, namesake, pathInSpace(name, "secrets"), http.StatusForbidden)
+}
+
+func TestANameThatAConstraintBindsCountsAsAGrant(t *testing.T) {
+	t.Parallel()
+	const name = "sp-oncall"
+	cluster := dev.Get(t)
+	cluster.Admin.Create(t, cluster.Constraint(name, `{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: oncall},
+		roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: admin},
+		subjects: [{apiGroup: rbac.authorization.k8s.io, kind: Group, name: "loft:user:sp-oncall-pager"}]}`))
+	fleettest.CreateSpace(t, cluster.Tenant(t, name, name), name)
+
+	clerk := cluster.Admin.Enrol(t, garrettest.User(name+"-clerk", "loft-management-user-admin"))
+	clerk.Post(t, "users", garrettest.User(name+"-pager")).Want(t, http.StatusForbidden, "bind")
+	clerk.Post(t, "users", garrettest.User(name+"-plain")).Want(t, http.StatusCreated)
+}
+
 func TestAdoption(t *testing.T) {
 	t.Parallel()
 	const name = "sp-adopt"

@@ -24,7 +24,7 @@ import (
 // Fleet is what the directory needs to know of connected clusters.
 type Fleet struct {
 	Clusters, Accesses *resource.Kind
-	// BoundIn returns the clusters in which a binding that Garret did not write names a subject or one of the groups.
+	// BoundIn returns the clusters in which a binding that comes from no ClusterAccess names a subject or one of the groups.
 	BoundIn func(subject string, groups []string) []string
 }
 

@@ -173,7 +173,7 @@ func (f *Feature) Unreachable() (names []string) {
 func (f *Feature) boundIn(subject string, groups []string) (names []string) {
 	for name, m := range f.current() {
 		for _, binding := range m.BindingsOf(cluster.Identity{User: subject, Groups: groups}) {
-			if !cluster.IsManaged(binding) {
+			if binding.Namespace != "" || !cluster.IsManaged(binding) { // Garret writes a constraint's too
 				names = append(names, name)
 			}
 		}
