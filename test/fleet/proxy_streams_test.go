@@ -84,6 +84,16 @@ func awaitAudited(t *testing.T, admin *garrettest.Client, selector, stage string
 	return event
 }
 
+func TestTheTrailNamesANamespaceThatBecomesASpace(t *testing.T) {
+	t.Parallel()
+	const name = "px-named"
+	cluster := dev.Get(t)
+	cluster.Tenant(t, name, "").Post(t, fleettest.Namespaces, garrettest.Object{}.With("metadata.name", name)).Want(t, http.StatusCreated)
+	if event := awaitAudited(t, cluster.Admin, "user="+name+",verb=create,resource=namespaces", "ResponseComplete"); event.Text("objectRef.name") != name {
+		t.Errorf("the event is about %v", event.At("objectRef"))
+	}
+}
+
 func TestProxyCarriesKubectlsStreams(t *testing.T) {
 	t.Parallel()
 	proxyNode.Get(t).Check(t, spaceForPods(t, "px-streams").Kubeconfig(t), "px-streams")

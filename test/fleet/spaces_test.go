@@ -130,6 +130,35 @@ func TestSpacesAreListedAndSelected(t *testing.T) {
 	ana.Get(t, spacePath(generated)).Want(t, http.StatusOK, `"phase":"Active"`)
 }
 
+func TestTheExampleSpaceApplies(t *testing.T) {
+	t.Parallel()
+	cluster := dev.Get(t)
+	member := cluster.Admin.Enrol(t, garrettest.User("sp-example"))
+	cluster.Admin.Create(t, garrettest.Team("search").With("spec.users", []string{"sp-example"}))
+	cluster.Admin.Create(t, cluster.Access("sp-example").With(fleettest.Terms+".teams", []string{"search"}))
+
+	for _, outcome := range []string{" created", " unchanged"} {
+		if printed := member.Kubectl(t, "apply", "--filename", "../../examples/spaces/space.yaml"); strings.Count(printed, outcome) != 2 {
+			t.Fatalf("kubectl printed %q, want both objects%s", printed, outcome)
+		}
+	}
+	awaitBody(t, member, spacePath("search-preview"), `"team":"search"`, `"stage":"preview"`, `"team":"loft-admins"`)
+}
+
+func TestAStrangersRefusedWriteWakesNoSpace(t *testing.T) {
+	t.Parallel()
+	const name, asleep = "sp-spell", `"garret.io/asleep"`
+	cluster := dev.Get(t)
+	owner, stranger := cluster.Tenant(t, name, ""), cluster.Tenant(t, name+"-stranger", "")
+	fleettest.CreateSpace(t, owner, name)
+	owner.Patch(t, spacePath(name), types.MergePatchType, spaceMetadata("annotations", "sleepmode.loft.sh/force", "true")).Want(t, http.StatusOK)
+	awaitBody(t, cluster.Direct, fleettest.Namespaces+"/"+name, asleep)
+
+	// The cluster's refusal quotes the name, and so reads like that of the policy.
+	stranger.Patch(t, pathInSpace(name, "pods/this%20space%20is%20asleep"), types.MergePatchType, "{}").Want(t, http.StatusForbidden, "cannot patch")
+	cluster.Direct.Get(t, fleettest.Namespaces+"/"+name).Want(t, http.StatusOK, asleep)
+}
+
 func TestBadSpacesAreRefused(t *testing.T) {
 	t.Parallel()
 	cluster := dev.Get(t)

@@ -189,6 +189,11 @@ func Annotate(ctx context.Context, key, value string) {
 	withRecordOf(ctx, func(r *Record) { r.annotate(key, value) })
 }
 
+// Name gives the later events of a request the name of its object, which only its body had.
+func Name(ctx context.Context, name string) {
+	withRecordOf(ctx, func(r *Record) { r.request.Action.Name = name })
+}
+
 func withRecordOf(ctx context.Context, change func(*Record)) {
 	if record, _ := ctx.Value(recordKey{}).(*Record); record != nil {
 		record.mu.Lock()

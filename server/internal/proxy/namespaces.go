@@ -19,6 +19,7 @@ import (
 
 	clusterv1 "github.com/garret-io/garret/gen/garret/cluster/v1"
 	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
+	"github.com/garret-io/garret/server/internal/audit"
 	"github.com/garret-io/garret/server/internal/authz"
 	"github.com/garret-io/garret/server/internal/cluster"
 	"github.com/garret-io/garret/server/internal/resource"
@@ -123,6 +124,7 @@ func (e *exchange) createSpace(ctx context.Context, data []byte, dryRun bool) er
 	if err != nil {
 		return err
 	}
+	audit.Name(ctx, rehearsed.Name)
 	if rehearsed.ResourceVersion != "" { // it has come meanwhile
 		return apierrors.NewAlreadyExists(cluster.Namespaces.GroupResource(), rehearsed.Name)
 	}

@@ -43,6 +43,9 @@ func (e *exchange) obliging(next http.RoundTripper) http.RoundTripper {
 	if owner == "" || !wakes && !e.Budgets.Limits(owner, e.action.Cluster) {
 		return next
 	}
+	if !e.session.Allows(e.who, e.action) { // RBAC's refusal quotes a name, in which a stranger could spell any other
+		return next
+	}
 	return roundTripper(func(request *http.Request) (response *http.Response, err error) {
 		body, err := io.ReadAll(http.MaxBytesReader(nil, e.r.Body, maxWrite))
 		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
