@@ -137,6 +137,6 @@ func (a *api) doors(ctx context.Context) (grpcDoor, restDoor http.Handler, err e
 	}
 	return grpcDoor, proxy.New(proxy.Config{
 		Gateway: management, Guard: a.guard, Fleet: a.fleet, Spaces: a.spaces, Budgets: a.budgets, Sleep: a.sleep,
-		Sieve: sieve.New(sealingKey), Logger: a.config.Logger,
+		Sieve: sieve.New(sealingKey), Clock: a.engine.Clock, Logger: a.config.Logger,
 	}), nil
 }

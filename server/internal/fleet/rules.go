@@ -20,7 +20,8 @@ func validateCluster(next *v1.Cluster) field.ErrorList {
 	if next.GetSpec().GetLocal() && next.GetSpec().GetConfig().GetSecretName() != "" {
 		return field.ErrorList{field.Forbidden(field.NewPath("spec", "config"), "a local cluster needs no kubeconfig")}
 	}
-	return nil
+	_, faults := idleTimeoutIn(next.GetMetadata().GetAnnotations())
+	return faults
 }
 
 func (f *Feature) admitCluster(ctx context.Context, old, next *v1.Cluster, _ *resource.Write) error {

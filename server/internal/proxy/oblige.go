@@ -105,6 +105,7 @@ func (e *exchange) noteAnswer(response *http.Response) {
 	}
 	if response.StatusCode == http.StatusSwitchingProtocols && e.connects {
 		context.AfterFunc(e.r.Context(), e.visit.Hold())
+		e.endWhenIdle(response)
 	}
 	for _, text := range rpc.CallOf(e.r.Context()).Warnings() {
 		const persistent = 299

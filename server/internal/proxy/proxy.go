@@ -13,6 +13,8 @@ import (
 	"net/http"
 	"strings"
 
+	"k8s.io/utils/clock"
+
 	"github.com/garret-io/garret/server/internal/authz"
 	"github.com/garret-io/garret/server/internal/budget"
 	"github.com/garret-io/garret/server/internal/cluster"
@@ -38,6 +40,7 @@ type Config struct {
 	Budgets *budget.Feature
 	Sleep   *sleep.Feature
 	Sieve   *sieve.Sieve
+	Clock   clock.PassiveClock
 	Logger  *slog.Logger
 }
 

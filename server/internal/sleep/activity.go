@@ -53,7 +53,7 @@ func (f *Feature) Visit(ctx context.Context, session *cluster.Session, rights *a
 	}}
 }
 
-// state is that of a space that is awake, unless it has to be read.
+// state spares the requests to a space that is awake the cost of decoding its state.
 func (v *Visit) state() (*corev1.Namespace, sleepmode.State) {
 	namespace := v.session.Namespace(v.action.Namespace)
 	if namespace == nil || namespace.Labels[sleepmode.LabelAsleep] == "" {
@@ -62,22 +62,13 @@ func (v *Visit) state() (*corev1.Namespace, sleepmode.State) {
 	return namespace, sleepmode.StateOf(namespace)
 }
 
-// Asleep reports whether the space gets no pods at present.
-func (v *Visit) Asleep() bool {
-	if v == nil {
-		return false
-	}
-	_, state := v.state()
-	return state.Down()
-}
-
 // Refusal is for a space under a forced duration. Access to it can still be granted and withdrawn.
 func (v *Visit) Refusal() error {
-	if !v.Asleep() || v.action.Group == rbacv1.GroupName {
+	if v == nil || v.action.Group == rbacv1.GroupName {
 		return nil
 	}
 	namespace, state := v.state()
-	if namespace == nil || !sleepmode.Parse(namespace.Annotations).Locks(state, v.feature.now()) {
+	if !state.Down() || !sleepmode.Parse(namespace.Annotations).Locks(state, v.feature.now()) {
 		return nil
 	}
 	return authz.Forbidden(v.action, "space %q has been put to sleep for a fixed time; end that with `garret space wake %[1]s`", namespace.Name)

@@ -35,39 +35,38 @@ var scaledObjects = workload.Kind{GroupVersionResource: schema.GroupVersionResou
 
 type fields = workload.Fields
 
-// stages are in the order of parking: what scales or makes others comes before them.
+// stages are in the order of parking, and the reverse of restoring. What scales or makes others is parked first.
+// ReplicaSets are restored after Deployments, which would copy the annotation to them again.
 var stages = [][]workload.Kind{
 	{scaledObjects, workload.CronJobs},
-	{workload.Deployments, workload.StatefulSets, workload.ReplicaSets, workload.ReplicationControllers, workload.DaemonSets, workload.Jobs},
+	{workload.ReplicaSets},
+	{workload.Deployments, workload.StatefulSets, workload.ReplicationControllers, workload.DaemonSets, workload.Jobs},
 }
 
 // parking is what has come of parking a space's workloads.
 type parking struct {
+	strict bool
+
 	mu               sync.Mutex
 	spared, troubles []string
 }
 
 // park can be run again, after a crash, and loses no count.
 func park(ctx context.Context, session *cluster.Session, namespace *corev1.Namespace) (*parking, error) {
-	p, strict := &parking{}, sleepmode.Parse(namespace.Annotations).Strict
-	enforced, err := awaitPolicy(ctx, session, namespace.Name, true)
-	if err != nil {
-		return nil, err
-	}
-	if !enforced {
-		p.troubles = append(p.troubles, "the cluster does not refuse new pods, so whatever is scaled up or created during the sleep will run")
-	}
+	const maxTroubles = 10
+	p := &parking{strict: sleepmode.Parse(namespace.Annotations).Strict}
 	for _, kinds := range stages {
+		sparedBefore := slices.Clone(p.spared)
 		if err := eachWorkload(ctx, session, namespace.Name, kinds, func(w workload.Workload) error {
-			if isPart(w) {
+			if owner := metav1.GetControllerOf(w); isPart(w) || owner != nil && slices.Contains(sparedBefore, owner.Kind+"/"+owner.Name) {
 				return nil
 			}
-			if cluster.IsManaged(w) || !strict && isExcluded(w) {
+			if cluster.IsManaged(w) || !p.strict && isExcluded(w) {
 				p.note(&p.spared, w.Kind.Name+"/"+w.GetName())
 				return nil
 			}
 			err := change(ctx, session, w, parked)
-			if cluster.IsRefusal(err) { // the others must sleep all the same
+			if isObjection(err) { // the others must sleep all the same
 				p.note(&p.troubles, trouble(err))
 				return nil
 			}
@@ -78,7 +77,7 @@ func park(ctx context.Context, session *cluster.Session, namespace *corev1.Names
 	}
 	slices.Sort(p.spared)
 	slices.Sort(p.troubles)
-	p.troubles = p.troubles[:min(len(p.troubles), 10)]
+	p.troubles = p.troubles[:min(len(p.troubles), maxTroubles)]
 	return p, nil
 }
 
@@ -87,6 +86,9 @@ func (p *parking) note(list *[]string, item string) {
 	defer p.mu.Unlock()
 	*list = append(*list, item)
 }
+
+// isObjection matches a refusal, and the answer for a webhook that is down, as one that runs in the sleeping space is.
+func isObjection(err error) bool { return cluster.IsRefusal(err) || apierrors.IsInternalError(err) }
 
 func trouble(err error) string { return apierror.Clip(err.Error(), 300) }
 
@@ -162,22 +164,43 @@ func restored(w workload.Workload) fields {
 
 // restore can be run again too.
 func restore(ctx context.Context, session *cluster.Session, namespace string) error {
-	_, err := awaitPolicy(ctx, session, namespace, false)
+	if _, err := awaitPolicy(ctx, session, namespace, false); err != nil {
+		return err
+	}
+	return unparkAll(ctx, session, namespace, func(w workload.Workload) error {
+		switch {
+		case w.Kind == workload.CronJobs && !w.Suspended() && !isExcluded(w): // it has been resumed or made during the sleep
+			_, err := skipMissedRuns(ctx, session, w)
+			return err
+		case slices.Contains(workload.Makers, w.Kind) && w.Lacking() > 0: // it has been refused, and may have backed off
+			return w.Nudge(ctx, session.Link)
+		}
+		return nil
+	})
+}
+
+// unparkAll restores the workloads that are parked, and passes the others to a function, if there is one.
+func unparkAll(ctx context.Context, session *cluster.Session, namespace string, other func(workload.Workload) error) (err error) {
 	for _, kinds := range slices.Backward(stages) {
-		err = errors.Join(err, eachWorkload(ctx, session, namespace, kinds, func(w workload.Workload) error {
-			switch {
-			case w.Kind == workload.CronJobs && (restored(w) != nil || !w.Suspended() && !isExcluded(w)): // or it would make up for a run that it missed
-				var err error
-				if w, err = w.Patch(ctx, session.Link, fields{"status": fields{"lastScheduleTime": metav1.Now()}}, "status"); err != nil {
-					return cluster.IgnoreNotFound(err)
-				}
-			case restored(w) == nil && slices.Contains(workload.Makers, w.Kind) && w.Lacking() > 0: // it has been refused, and may have backed off
-				return w.Nudge(ctx, session.Link)
+		err = errors.Join(err, eachWorkload(ctx, session, namespace, kinds, func(w workload.Workload) (err error) {
+			switch isParked := restored(w) != nil; {
+			case isParked && w.Kind == workload.CronJobs:
+				w, err = skipMissedRuns(ctx, session, w)
+			case !isParked && other != nil:
+				err = other(w)
+			}
+			if err != nil {
+				return cluster.IgnoreNotFound(err)
 			}
 			return change(ctx, session, w, restored)
 		}))
 	}
 	return err
+}
+
+// skipMissedRuns goes by the real time, as the cluster's controller does.
+func skipMissedRuns(ctx context.Context, session *cluster.Session, cronJob workload.Workload) (workload.Workload, error) {
+	return cronJob.Patch(ctx, session.Link, fields{"status": fields{"lastScheduleTime": metav1.Now()}}, "status")
 }
 
 // eachWorkload tries all the workloads of those kinds that the cluster has.
@@ -227,7 +250,7 @@ func awaitPolicy(ctx context.Context, session *cluster.Session, namespace string
 	if !session.Policies {
 		return false, nil
 	}
-	patient, cancel := context.WithTimeout(ctx, 2*time.Second)
+	patient, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	// A Job, since what else judges pods could refuse one first.
 	return cluster.Poll(patient, func(ctx context.Context) (bool, error) {

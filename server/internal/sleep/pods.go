@@ -74,20 +74,32 @@ func stillRunning(pods []*pod) (names []string) {
 
 // sweep deletes the pods of a sleeping space that their controllers will not, as
 // when something has put the replicas back before those had been scaled down.
-func (s *site) sweep(ctx context.Context, namespace *corev1.Namespace, state sleepmode.State) (err error) {
+func (s *site) sweep(ctx context.Context, namespace *corev1.Namespace, spared []string) error {
 	settings := sleepmode.Parse(namespace.Annotations)
+	var unwanted []*pod
 	for _, each := range s.pods.In(namespace.Name) {
-		if each.DeletionTimestamp != nil || each.isAmong(state.Spared) || each.excluded && !settings.Strict {
+		if each.DeletionTimestamp != nil || each.isAmong(spared) || each.excluded && !settings.Strict {
 			continue
 		}
-		unwanted, failure := settings.DeleteAllPods, error(nil)
-		if !unwanted {
-			unwanted, failure = s.isStranded(ctx, each)
+		stranded, err := s.isStranded(ctx, each)
+		if cluster.IgnoreNotFound(err) != nil {
+			return err
 		}
-		if unwanted {
-			client := s.session.Client(workload.Pods.GroupVersionResource, each.Namespace)
-			failure = client.Delete(ctx, each.Name, *metav1.NewPreconditionDeleteOptions(string(each.UID)))
+		if stranded || settings.DeleteAllPods {
+			unwanted = append(unwanted, each)
 		}
+	}
+	if len(unwanted) == 0 {
+		return nil
+	}
+	// The cache of pods may be ahead of that of namespaces, and show the pods of a space that has woken.
+	fresh, err := cluster.Namespaces.Get(ctx, s.session.Link, "", namespace.Name)
+	if err != nil || !sleepmode.StateOf(fresh).Down() {
+		return cluster.IgnoreNotFound(err)
+	}
+	client := s.session.Client(workload.Pods.GroupVersionResource, namespace.Name)
+	for _, each := range unwanted {
+		failure := client.Delete(ctx, each.Name, *metav1.NewPreconditionDeleteOptions(string(each.UID)))
 		if !apierrors.IsConflict(failure) { // or it has gone, and another has its name
 			err = errors.Join(err, cluster.IgnoreNotFound(failure))
 		}

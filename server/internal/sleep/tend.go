@@ -118,7 +118,8 @@ func (s *site) tend(ctx context.Context, name string) error {
 	}
 	before := sleepmode.StateOf(namespace)
 	verdict := s.judge(namespace, before)
-	if !cluster.SameMetadata(verdict.Stamp(namespace), namespace) || verdict.Delete || verdict.Phase == sleepmode.Parking || verdict.Phase == sleepmode.Waking {
+	acts := verdict.Delete || verdict.Phase == sleepmode.Parking || verdict.Phase == sleepmode.Waking || verdict.Unrestored()
+	if acts || !cluster.SameMetadata(verdict.Stamp(namespace), namespace) {
 		var err error
 		if namespace, err = restate(ctx, s.session, name, func(fresh *corev1.Namespace, state sleepmode.State) sleepmode.State {
 			before, verdict = state, s.judge(fresh, state)
@@ -141,42 +142,71 @@ func (s *site) tend(ctx context.Context, name string) error {
 
 // advance does the work of a phase.
 func (s *site) advance(ctx context.Context, namespace *corev1.Namespace, state sleepmode.State) error {
-	switch state.Phase {
-	case sleepmode.Parking:
-		parked, err := park(ctx, s.session, namespace)
-		if err != nil {
-			return err
-		}
-		_, err = restate(ctx, s.session, namespace.Name, func(_ *corev1.Namespace, state sleepmode.State) sleepmode.State {
-			if state.Phase == sleepmode.Parking {
-				state.Phase, state.Spared, state.Troubles = sleepmode.Asleep, parked.spared, parked.troubles
-				state.Running = stillRunning(s.pods.In(namespace.Name))
-			}
-			return state
-		})
-		return err
-	case sleepmode.Asleep:
-		return s.sweep(ctx, namespace, state)
-	case sleepmode.Waking:
-		return s.finishWaking(ctx, s.session, namespace.Name)
+	switch {
+	case state.Phase == sleepmode.Parking:
+		return s.finishParking(ctx, namespace)
+	case state.Phase == sleepmode.Asleep && !state.Porous:
+		return s.sweep(ctx, namespace, state.Spared)
+	case state.Phase == sleepmode.Waking:
+		return s.finishWaking(ctx, namespace.Name)
+	case state.Unrestored():
+		return s.retryRestoring(ctx, namespace.Name)
 	}
 	return nil
 }
 
-// finishWaking leaves the space waking, and says why, for as long as a workload cannot be restored.
-func (f *Feature) finishWaking(ctx context.Context, session *cluster.Session, name string) error {
-	failure := restore(ctx, session, name)
-	_, err := restate(ctx, session, name, func(_ *corev1.Namespace, state sleepmode.State) sleepmode.State {
-		switch {
-		case state.Phase != sleepmode.Waking:
-		case failure == nil:
-			return state.Woken(f.now())
-		case cluster.IsRefusal(failure):
+func (s *site) finishParking(ctx context.Context, namespace *corev1.Namespace) error {
+	enforced, err := awaitPolicy(ctx, s.session, namespace.Name, true)
+	if err != nil {
+		return err
+	}
+	parked, err := park(ctx, s.session, namespace)
+	if err == nil && !enforced { // only this once, since a controller could replace each pod for ever
+		err = s.sweep(ctx, namespace, parked.spared)
+	}
+	if err != nil {
+		return err
+	}
+	_, err = restate(ctx, s.session, namespace.Name, func(_ *corev1.Namespace, state sleepmode.State) sleepmode.State {
+		if state.Phase == sleepmode.Parking {
+			state.Phase, state.Spared, state.Troubles, state.Porous = sleepmode.Asleep, parked.spared, parked.troubles, !enforced
+			state.Strict, state.Running = parked.strict, stillRunning(s.pods.In(namespace.Name))
+		}
+		return state
+	})
+	return err
+}
+
+// finishWaking lets no workload that the cluster refuses keep the whole space from waking.
+func (s *site) finishWaking(ctx context.Context, name string) error {
+	failure := restore(ctx, s.session, name)
+	if failure != nil && !isObjection(failure) {
+		return failure
+	}
+	_, err := restate(ctx, s.session, name, func(_ *corev1.Namespace, state sleepmode.State) sleepmode.State {
+		if state.Phase != sleepmode.Waking {
+			return state
+		}
+		if state = state.Woken(s.now()); failure != nil {
 			state.Troubles = []string{trouble(failure)}
 		}
 		return state
 	})
-	return errors.Join(failure, err)
+	return err
+}
+
+// retryRestoring writes no state until it succeeds, so that the queue's back-off holds.
+func (s *site) retryRestoring(ctx context.Context, name string) error {
+	if err := unparkAll(ctx, s.session, name, nil); err != nil {
+		return err
+	}
+	_, err := restate(ctx, s.session, name, func(_ *corev1.Namespace, state sleepmode.State) sleepmode.State {
+		if state.Unrestored() {
+			state.Troubles = nil
+		}
+		return state
+	})
+	return err
 }
 
 var events = cluster.Resource[corev1.Event]{GroupVersionResource: corev1.SchemeGroupVersion.WithResource("events"), Kind: "Event"}

@@ -31,7 +31,7 @@ func (f *Feature) release(ctx context.Context, session *cluster.Session, namespa
 		_, err := restate(ctx, session, namespace.Name, func(*corev1.Namespace, sleepmode.State) sleepmode.State { return sleepmode.State{Phase: phase} })
 		return err
 	}
-	if sleepmode.StateOf(namespace).Phase != sleepmode.Awake {
+	if state := sleepmode.StateOf(namespace); state.Phase != sleepmode.Awake || state.Unrestored() {
 		if err := become(sleepmode.Waking); err != nil {
 			return err
 		}

@@ -89,6 +89,9 @@ func TestDeletionWaitsForTheRuleOutagesAndItsNotice(t *testing.T) {
 	if !settings.Step(late.State, late.Deletion, nil).Delete {
 		t.Error("it is not deleted at the announced time")
 	}
+	if got := settings.Step(late.State, late.Deletion, []Outage{{late.Deletion - 60, late.Deletion}}); got.Delete || got.Deletion != late.Deletion+60 {
+		t.Errorf("after an outage during the notice: got %+v", got)
+	}
 	for name, got := range map[string]Verdict{
 		"activity":       settings.Step(late.Visited(late.Deletion-1, Request{}, 0), late.Deletion, nil),
 		"a shorter rule": Parse(annotated("delete-after", "7200")).Step(late.State, late.Deletion, nil),

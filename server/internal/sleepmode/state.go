@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 
 	clusterv1 "github.com/garret-io/garret/gen/garret/cluster/v1"
 )
@@ -21,7 +22,7 @@ const (
 	annotationSpared = "garret.io/sleep-spares"
 )
 
-// IsBookkeeping matches those.
+// IsBookkeeping matches what Garret keeps on a namespace.
 func IsBookkeeping(key string) bool {
 	return key == annotationState || key == LabelAsleep || key == annotationSpared
 }
@@ -49,6 +50,9 @@ const (
 // and Loft's status annotations follow from it. Its JSON is stored, so it can
 // only grow. Times are Unix seconds.
 type State struct {
+	// UID is that of the namespace for which the state was written.
+	UID types.UID `json:"uid,omitempty"`
+
 	Phase Phase  `json:"phase,omitempty"`
 	Since int64  `json:"since,omitempty"`
 	Type  string `json:"type,omitempty"`
@@ -62,17 +66,22 @@ type State struct {
 
 	SleepRule  rule `json:"sleepRule,omitzero"`
 	DeleteRule rule `json:"deleteRule,omitzero"`
-	// Deletion is the time that has been announced.
+	// Deletion is the time that has been announced, and Notice the least that passes from the announcement until then.
 	Deletion   int64  `json:"deletion,omitempty"`
+	Notice     rule   `json:"notice,omitzero"`
 	NextSleep  firing `json:"nextSleep,omitzero"`
 	NextWakeup firing `json:"nextWakeup,omitzero"`
 
-	// Spared has the excluded workloads, as KIND/NAME.
+	// Spared has the excluded workloads, as KIND/NAME. Strict says that excluding was forbidden when they were chosen.
 	Spared []string `json:"spared,omitempty"`
+	Strict bool     `json:"strict,omitempty"`
 	// Requested is what the pods asked for before the sleep.
 	Requested Requests `json:"requested,omitzero"`
 	Running   []string `json:"running,omitempty"`
-	Troubles  []string `json:"troubles,omitempty"`
+	// Troubles are those of parking or, in a space that is awake, of restoring.
+	Troubles []string `json:"troubles,omitempty"`
+	// Porous says that the cluster does not refuse the space's pods.
+	Porous bool `json:"porous,omitempty"`
 
 	history
 }
@@ -105,14 +114,27 @@ type Request struct {
 	Name        string `json:"name,omitempty"`
 }
 
-// StateOf takes a state that cannot be read for that of a space that is to wake.
+// StateOf takes a space to be waking if its state cannot be read, or if somebody has removed its label by hand.
 func StateOf(namespace *corev1.Namespace) State {
-	var state State
-	if text := namespace.Annotations[annotationState]; text != "" && json.Unmarshal([]byte(text), &state) != nil {
-		return State{Phase: Waking}
+	state, readable := storedIn(namespace)
+	if !readable || state.Down() && namespace.Labels[LabelAsleep] == "" {
+		state.Phase = Waking
+	}
+	if state.UID != namespace.UID { // it has been restored from a backup, perhaps after its deletion
+		state.SleepRule, state.DeleteRule, state.Notice, state.Deletion = rule{}, rule{}, rule{}, 0
 	}
 	return state
 }
+
+func storedIn(namespace *corev1.Namespace) (state State, readable bool) {
+	if text := namespace.Annotations[annotationState]; text != "" && json.Unmarshal([]byte(text), &state) != nil {
+		return State{}, false
+	}
+	return state, true
+}
+
+// Unrestored reports whether a space has woken without one of its workloads.
+func (s State) Unrestored() bool { return s.Phase == Awake && len(s.Troubles) > 0 }
 
 // Down reports whether the space gets no pods.
 func (s State) Down() bool { return s.Phase == Parking || s.Phase == Asleep }
@@ -129,10 +151,13 @@ func (s State) sleepingSince() (int64, string) {
 func (s State) Stamp(namespace *corev1.Namespace) *corev1.Namespace {
 	stamped := namespace.DeepCopy()
 	stamped.Labels, stamped.Annotations = labels.Merge(nil, stamped.Labels), labels.Merge(nil, stamped.Annotations)
+	if s.UID = ""; encode(s) != "" {
+		s.UID = namespace.UID
+	}
 	for key, value := range s.annotations() {
 		set(stamped.Annotations, key, value)
 	}
-	if s.Phase == Waking && StateOf(namespace).Phase != Waking {
+	if stored, _ := storedIn(namespace); s.Phase == Waking && stored.Phase != Waking {
 		maps.DeleteFunc(stamped.Annotations, func(key, _ string) bool { return key == keyForce || key == keyForceDuration })
 	}
 	set(stamped.Labels, LabelAsleep, truth(s.Down()))
@@ -180,6 +205,9 @@ func Config(namespace *corev1.Namespace) *clusterv1.SleepModeConfig {
 	}
 	if reason := settings.keptBy(); reason != "" && settings.DeleteAfter > 0 {
 		status.Problems = append(status.Problems, "the space is not deleted when idle, since "+reason)
+	}
+	if state.Porous {
+		status.Problems = append(status.Problems, "the cluster does not refuse new pods, so whatever is scaled up or created during the sleep will run")
 	}
 	status.Problems = append(status.Problems, state.Troubles...)
 	for _, start := range slices.Sorted(maps.Keys(state.Days)) {

@@ -70,6 +70,8 @@ func (s *Settings) stepDown(v *Verdict, now int64, wakeupFired bool) {
 	}
 	if released || (v.Roused || wakeupFired) && !s.Locks(v.State, now) {
 		v.Phase = Waking
+	} else if s.Strict && !v.Strict { // what was excluded no longer is
+		v.Phase = Parking
 	}
 	v.Roused = false
 }
@@ -98,14 +100,13 @@ func (s *Settings) stepDeletion(v *Verdict, now int64, outages []Outage) {
 	end, notice := v.DeleteRule.end(v.Activity, outages), max(min(s.DeleteAfter/4, day), 1)
 	switch {
 	case end == 0:
-		v.Deletion = 0
+		v.Deletion, v.Notice = 0, rule{}
 	case now < end-notice:
-		v.Deletion = 0
+		v.Deletion, v.Notice = 0, rule{}
 		v.dueAt(end - notice)
-	case v.Deletion == 0:
-		v.Deletion = now + notice
 	default:
-		v.Deletion = max(v.Deletion, end)
+		v.Notice = v.Notice.become(notice, now)
+		v.Deletion = max(v.Notice.end(0, outages), end)
 		v.Delete = now >= v.Deletion
 	}
 	v.dueAt(v.Deletion)
@@ -160,6 +161,7 @@ func (s State) Woken(now int64) State {
 	}
 	s.Phase, s.Since, s.Type, s.Forced, s.Woke = Awake, 0, "", 0, now
 	s.Spared, s.Requested, s.Running, s.Troubles = nil, Requests{}, nil, nil
+	s.Strict, s.Porous = false, false
 	return s
 }
 

@@ -42,6 +42,7 @@ type Cluster struct {
 
 type settings struct {
 	rival, controllers, audit bool
+	withoutPolicies           bool
 	maxTokenExpiration        time.Duration
 }
 
@@ -60,6 +61,9 @@ func WithAudit() Option { return func(s *settings) { s.audit = true } }
 func WithMaxTokenExpiration(limit time.Duration) Option {
 	return func(s *settings) { s.maxTokenExpiration = limit }
 }
+
+// WithoutPolicies serves no ValidatingAdmissionPolicies, like a cluster older than 1.30.
+func WithoutPolicies() Option { return func(s *settings) { s.withoutPolicies = true } }
 
 // AsRival is for a cluster that Garret is measured against. etcd keeps its
 // defaults, so it syncs its writes, and the API server gets no work that

@@ -97,6 +97,10 @@ func (c *Cluster) startAPIServer(ctx context.Context, etcdURL, address string) e
 	if c.maxTokenExpiration != 0 {
 		flags = append(flags, "--service-account-max-token-expiration="+c.maxTokenExpiration.String())
 	}
+	if c.withoutPolicies {
+		const resource = "admissionregistration.k8s.io/v1/validatingadmissionpolic"
+		flags = append(flags, "--disable-admission-plugins=ValidatingAdmissionPolicy", "--runtime-config="+resource+"ies=false,"+resource+"ybindings=false")
+	}
 	if c.audit {
 		files[auditPolicyFile] = []byte(auditPolicy)
 		flags = append(flags, c.auditFlags()...)
