@@ -32,7 +32,7 @@ func allowAllPolicy(name string) garrettest.Object {
 
 func amendConstraint(t *testing.T, cluster *fleettest.Cluster, name, field string, value any) {
 	t.Helper()
-	cluster.Admin.Patch(t, "spaceconstraints/"+name, types.MergePatchType, garrettest.Object{}.With(field, value)).Want(t, http.StatusOK)
+	setField(t, cluster.Admin, "spaceconstraints/"+name, field, value).Want(t, http.StatusOK)
 }
 
 // awaitRefusal repeats a dry run until the cluster's admission has seen a new label, and refuses it.

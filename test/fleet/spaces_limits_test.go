@@ -27,7 +27,7 @@ func confinedSpace(t *testing.T, cluster *fleettest.Cluster, name, role string) 
 	t.Helper()
 	cluster.Admin.Create(t, cluster.Constraint(name, constraintQuota+constraintDenyAll).With(constrainedSpace+".clusterRole", role).
 		With(constrainedSpace+".metadata.labels", map[string]any{podSecurityLabel: "restricted", "zone": "a"}))
-	owner = cluster.Tenant(t, name, name)
+	owner = cluster.Tenant(t, name, name).WithHeader("X-Sleep-Mode-Ignore", "true") // or Garret notes the activity on the namespace
 	fleettest.CreateSpace(t, owner, name)
 	owner.Post(t, pathInSpace(name, "serviceaccounts"), `{"metadata":{"name":"robot"}}`).Want(t, http.StatusCreated)
 	fleettest.Share(t, owner, name, "system:serviceaccounts:"+name, role)
