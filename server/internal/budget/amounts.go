@@ -17,7 +17,7 @@ type amounts map[string]int64
 const (
 	keyPods = "pods"
 	// keyMark counts no resource. To change it makes a cluster count a quota's use anew, and shows when it has.
-	keyMark = "count/marks.garret.io"
+	keyMark = validate.QuotaMark
 	// most is as far as an amount goes, so that sums cannot overflow.
 	most = 1 << 52
 )

@@ -9,6 +9,9 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/garret-io/garret/server/internal/cluster"
+	"github.com/garret-io/garret/server/internal/spaces"
 )
 
 // This file is how the leader answers claims.
@@ -92,9 +95,24 @@ func (r *round) grant(ctx context.Context, claims []*wait, room []int64) (grante
 			unmet = append(unmet, w)
 		case r.quotaOf(r.rights, w.Cluster) == nil:
 			answers[w] = "the space's owner has no access to the cluster, so its share of a budget cannot grow"
+		case r.hasLost(ctx, w):
+			answers[w] = "the space has been deleted or transferred meanwhile"
 		} // otherwise the cluster's session has yet to learn of the space
 	}
 	return granted, unmet, r.answerAll(ctx, answers)
+}
+
+// hasLost asks the cluster about a space that the cache has not shown as the owner's for a while.
+func (r *round) hasLost(ctx context.Context, w *wait) bool {
+	at := r.sites[w.Cluster]
+	if r.owners.AddAfter(r.owner, calm); at == nil || time.Since(w.since) < calm {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, landing)
+	defer cancel()
+	namespace, err := cluster.Namespaces.Get(ctx, at.Link, "", w.Namespace)
+	_, holder := spaces.OwnerOf(namespace)
+	return cluster.IgnoreNotFound(err) == nil && (holder != r.rights.Meta().GetUid() || namespace.DeletionTimestamp != nil)
 }
 
 // refuse answers the claims that cannot be met, unless some slice may be charged

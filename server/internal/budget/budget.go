@@ -82,9 +82,14 @@ func Declare(engine *resource.Engine, clusters *fleet.Feature, tenancy *spaces.F
 
 	f.owners = reconcile.NewQueue("balancing budgets", f.balance)
 	f.owners.Workers = 64 // a move waits for its cluster, and must not keep other owners waiting
-	for _, kind := range []*resource.Kind{f.directory.Users, f.directory.Teams, f.directory.Accesses, f.budgets} {
+	for _, kind := range []*resource.Kind{f.directory.Users, f.directory.Teams, f.directory.Accesses} {
 		kind.Observe(func(_, _ *resource.Object) { f.poolsChanged.Raise() })
 	}
+	f.budgets.Observe(func(old, next *resource.Object) {
+		if old == nil || next == nil || next.Deleting() || old.Meta().GetGeneration() != next.Meta().GetGeneration() { // a report concerns nobody else
+			f.poolsChanged.Raise()
+		}
+	})
 	f.claims.ObserveKeys(func(key string) {
 		f.claimsChanged.Raise()
 		f.owners.Add(ownerOfKey(key))
@@ -132,6 +137,11 @@ func (f *Feature) queueEverybody() {
 	}
 	for budget := range f.budgets.All() {
 		if owner := authz.GroupOf(resource.As[*corev1.Budget](budget).GetSpec()); owner != "" {
+			f.owners.Add(owner)
+		}
+	}
+	for quota := range f.quotas.All() {
+		if owner := authz.GroupOf(resource.As[*clusterv1.ClusterQuota](quota).GetSpec()); owner != "" {
 			f.owners.Add(owner)
 		}
 	}

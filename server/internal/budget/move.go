@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// stepPatience bounds each half of a move for one slice.
-const stepPatience = landing + 3*time.Second
+// stepPatience bounds each step of a move for one slice.
+const stepPatience = landing + 5*time.Second
 
 // shares is the most that an owner's slices may add up to in each cluster. It is
 // raised before they are, so it holds for a cluster that stops answering at any moment.
@@ -74,14 +74,17 @@ func (r *round) move(ctx context.Context, moving []*slice, demands []demand) err
 		}
 		return err
 	})
-	stuck := slices.DeleteFunc(slices.Clone(moving), func(s *slice) bool { return slices.Contains(drained, s) })
 	outcome := allot(r.pools, r.slices, drained, demands)
-	if err := r.recordShares(ctx, r.owner, func(all shares) {
-		for cluster, total := range r.totals(outcome.hard) {
-			all[cluster] = largest(all[cluster], total)
-		}
-	}); err != nil {
-		stuck, drained, failure = moving, nil, errors.Join(failure, err)
+	_, err := r.each(ctx, drained, func(ctx context.Context, s *slice) error { return inHand[s.place].yield(ctx, outcome.hard[s.place]) })
+	if err == nil {
+		err = r.recordShares(ctx, r.owner, func(all shares) {
+			for cluster, total := range r.totals(outcome.hard) {
+				all[cluster] = largest(all[cluster], total)
+			}
+		})
+	}
+	if err != nil {
+		drained, failure = nil, errors.Join(failure, err)
 	}
 	for _, s := range drained {
 		r.unconfirmed[s.place] = outcome.hard[s.place]
@@ -94,14 +97,21 @@ func (r *round) move(ctx context.Context, moving []*slice, demands []demand) err
 			w.recounted[s.place] = true
 		}
 	}
-	_, unrestored := r.each(ctx, stuck, func(ctx context.Context, s *slice) error { return inHand[s.place].restore(ctx, s) })
+	// Also when the term has ended, so that a shutdown leaves no slice closed.
+	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), landing)
+	defer cancel()
+	var restoring errgroup.Group
 	for _, s := range moving {
-		if !slices.Contains(reopened, s) && r.sites[s.cluster].ctx.Err() == nil { // a new session deserves a new try
+		if slices.Contains(reopened, s) {
+			continue
+		}
+		restoring.Go(func() error { return inHand[s.place].restore(last) })
+		if r.sites[s.cluster].ctx.Err() == nil { // a new session deserves a new try
 			r.failed[s.place] = time.Now()
 		}
 	}
 	r.owners.Add(r.owner)
-	return errors.Join(failure, err, unrestored)
+	return errors.Join(failure, err, restoring.Wait())
 }
 
 // each does something to slices at once, and returns those for which it has succeeded, in their order.

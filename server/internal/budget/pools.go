@@ -39,7 +39,7 @@ func newPool(title string, clusters []string, quota *commonv1.AccessQuota) *pool
 	for key, amount := range parseAmounts(quota.GetHard()) {
 		if countedKeys[key] != "" {
 			p.counted[key] = amount
-		} else if key != keyMark {
+		} else {
 			p.hard[key] = amount
 		}
 	}

@@ -155,7 +155,7 @@ func (r *round) budgetStatus(p *pool, before map[string]standing) *corev1.Budget
 // excess also notes how the pool stands.
 func (r *round) excess(p *pool, hard, used amounts, before map[string]standing) *commonv1.QuotaExcess {
 	over := slices.DeleteFunc(hard.keys(), func(key string) bool { return used[key] <= hard[key] })
-	unsound := slices.ContainsFunc(r.slices, func(s *slice) bool { return !s.sound || s.fixed })
+	unsound := slices.ContainsFunc(r.slices, func(s *slice) bool { return !s.sound && !s.leaving })
 	now, last := standing{terms: cluster.Digest([]any{hard, r.spaces, p.frozen, unsound})}, before[p.title]
 	if len(over) > 0 {
 		if now.reason = cmp.Or(last.reason, "AlreadyInUse"); last.reason == "" && last.terms == now.terms && !unsound {

@@ -42,26 +42,30 @@ type round struct {
 	sites  map[string]*site
 	pools  []*pool
 	slices []*slice
+	// lifted stands for the slices that have just gone, or whose workloads still wait.
+	lifted []*slice
 	spaces map[string][]string // that are not being deleted, by cluster
 }
 
 func (f *Feature) balance(ctx context.Context, owner string) error {
 	stored, _ := f.accounts.LoadOrStore(owner, &account{unconfirmed: map[place]amounts{}, failed: map[place]time.Time{}, counted: map[place]string{}})
-	r := &round{Feature: f, owner: owner, rights: f.directory.Holder(owner)}
+	r := &round{Feature: f, owner: owner}
 	r.account, _ = stored.(*account)
-	if r.rights == nil {
-		return r.closeAccount(ctx)
+	// Claims are read first, so that none is judged by pools that are older than it is.
+	claims := r.pendingClaims(ctx)
+	if r.rights = f.directory.Holder(owner); r.rights == nil {
+		return r.closeAccount(ctx, claims)
 	}
 	if err := r.survey(ctx); err != nil {
 		return err
 	}
-	return errors.Join(r.publish(ctx), r.serve(ctx))
+	return errors.Join(r.publish(ctx), r.serve(ctx, claims))
 }
 
 // closeAccount leaves the slices of a deleted owner as they are, so that their spaces stay limited.
-func (r *round) closeAccount(ctx context.Context) error {
+func (r *round) closeAccount(ctx context.Context, claims []*wait) error {
 	err := errors.Join(r.publish(ctx), r.seats.Change(ctx, r.owner, func(*seating) *seating { return nil }))
-	for _, c := range r.pendingClaims(ctx) {
+	for _, c := range claims {
 		err = errors.Join(err, r.answer(ctx, c, "the space has no owner, so its share of a budget cannot grow"))
 	}
 	if err == nil {
@@ -84,7 +88,7 @@ func (r *round) survey(ctx context.Context) (err error) {
 		err = errors.Join(err, r.surveySite(ctx, r.sites[name]))
 	}
 	if err := r.recordShares(ctx, r.owner, func(all shares) {
-		maps.DeleteFunc(all, func(cluster string, _ amounts) bool { return r.sites[cluster] != nil })
+		maps.DeleteFunc(all, func(cluster string, _ amounts) bool { return r.sites[cluster] != nil || !r.fleet.Connected(cluster) })
 		maps.Copy(all, r.totals(nil))
 	}); err != nil {
 		return err
@@ -126,7 +130,7 @@ func (r *round) surveySite(ctx context.Context, at *site) (err error) {
 		if namespace.DeletionTimestamp == nil {
 			r.spaces[at.Name] = append(r.spaces[at.Name], namespace.Name)
 		}
-		switch {
+		switch here := (place{at.Name, namespace.Name}); {
 		case len(keys) > 0:
 			s := at.read(namespace, keys)
 			if doubtful := r.unconfirmed[s.place]; doubtful != nil {
@@ -139,6 +143,9 @@ func (r *round) surveySite(ctx context.Context, at *site) (err error) {
 			r.slices = append(r.slices, s)
 		case at.slices.Get(namespace.Name, sliceName) != nil:
 			err = errors.Join(err, lift(ctx, at.Link, namespace.Name))
+			r.lifted = append(r.lifted, &slice{place: here})
+		case r.hasStallsIn(here):
+			r.lifted = append(r.lifted, &slice{place: here, sound: true})
 		}
 	}
 	gone := func(p place) bool { return p.cluster == at.Name && !slices.Contains(r.spaces[at.Name], p.namespace) }
@@ -156,8 +163,7 @@ func (r *round) sliceAt(at place) *slice {
 }
 
 // serve makes one move if one is needed, and otherwise answers those who wait.
-func (r *round) serve(ctx context.Context) error {
-	claims := r.pendingClaims(ctx)
+func (r *round) serve(ctx context.Context, claims []*wait) error {
 	// Room that has just been made must not be taken away before it has been used.
 	if patience := max(r.grantsHoldFor(), headStart-time.Since(r.nudged)); patience > 0 {
 		r.owners.AddAfter(r.owner, patience)
@@ -174,18 +180,23 @@ func (r *round) serve(ctx context.Context) error {
 		return errors.Join(err, r.move(ctx, planned.moving, demands))
 	}
 	granted, unmet, failure := r.grant(ctx, claims, planned.granted)
-	if err = errors.Join(err, failure); granted || time.Since(r.nudged) < headStart {
+	doubtful, unrefused := r.refuse(ctx, unmet, slices.Contains(planned.granted[len(claims):], 0))
+	if err = errors.Join(err, failure, unrefused); granted || time.Since(r.nudged) < headStart {
 		r.owners.AddAfter(r.owner, headStart)
 		return err
 	}
-	doubtful, failure := r.refuse(ctx, unmet, slices.Contains(planned.granted[len(claims):], 0))
+	quiet := time.Since(r.moved)
 	if len(doubtful) > 0 {
-		planned.moving = doubtful
+		if planned.moving = doubtful; len(unmet) > 0 { // other moves must not put this one off for ever
+			quiet = max(quiet, time.Since(unmet[0].since))
+		}
 	}
-	if patience := calm - time.Since(r.moved); len(planned.moving) > 0 && patience > 0 {
-		r.owners.AddAfter(r.owner, patience)
-	} else if len(planned.moving) > 0 {
-		failure = errors.Join(failure, r.move(ctx, planned.moving, demands))
+	switch {
+	case len(planned.moving) == 0:
+	case quiet < calm:
+		r.owners.AddAfter(r.owner, calm-quiet)
+	default:
+		err = errors.Join(err, r.move(ctx, planned.moving, demands))
 	}
-	return errors.Join(err, failure)
+	return err
 }

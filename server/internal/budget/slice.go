@@ -16,14 +16,16 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/garret-io/garret/server/internal/cluster"
+	"github.com/garret-io/garret/server/internal/spaces"
 	"github.com/garret-io/garret/server/internal/workload"
 )
 
 // This file closes, drains and reopens one slice.
 
 const (
-	sliceName = "garret-budget"
-	// annotationClosed on a closed slice is the merge patch that reopens it as it was.
+	sliceName = spaces.SliceName
+	// annotationClosed on a closed slice is a merge patch that reopens it. Its ceilings count
+	// as the slice's share, so that anybody may apply it at any moment.
 	annotationClosed = "garret.io/reopen"
 	// anyPods stands in where no pool limits pods, since every slice has to count them.
 	anyPods = 1_000_000_000
@@ -44,11 +46,14 @@ func (s *site) read(namespace *corev1.Namespace, keys []string) *slice {
 	spec, status := amountsIn(quota.Spec.Hard), amountsIn(quota.Status.Hard)
 	found.used = amountsIn(quota.Status.Used)
 	if !found.leaving { // nothing is created in a namespace that is going
-		found.hard = largest(spec, status)
+		found.hard = largest(spec, status, fallbackOf(quota))
 	}
-	found.sound = quota.Annotations[annotationClosed] == "" && cluster.IsManaged(quota) && !isScoped(quota) &&
-		maps.Equal(spec, status) && maps.Equal(spec, withPods(spec.only(keys)))
+	found.sound = isOpen(quota) && cluster.IsManaged(quota) && !isScoped(quota) && maps.Equal(spec, withPods(spec.only(keys)))
 	return found
+}
+
+func isOpen(quota *corev1.ResourceQuota) bool {
+	return quota.Annotations[annotationClosed] == "" && maps.Equal(amountsIn(quota.Spec.Hard), amountsIn(quota.Status.Hard))
 }
 
 func isScoped(quota *corev1.ResourceQuota) bool {
@@ -72,6 +77,7 @@ type closing struct {
 
 	namespace string
 	quota     *corev1.ResourceQuota // as last seen
+	mark      int64                 // of the last write, which may have failed
 }
 
 // close stops all admission, and returns the use at that instant, which includes what has not been stored yet.
@@ -80,7 +86,7 @@ func (c *closing) close(ctx context.Context, keys []string) (used amounts, err e
 	nothing[keyPods] = 0
 	for {
 		// The status comes first, since a new spec has the use counted anew.
-		if err = c.patchStatus(ctx, nothing); apierrors.IsNotFound(err) {
+		if err = c.patchStatus(ctx, nothing, ""); apierrors.IsNotFound(err) {
 			err = c.create(ctx, nothing)
 			if err == nil || apierrors.IsAlreadyExists(err) {
 				continue
@@ -96,24 +102,32 @@ func (c *closing) close(ctx context.Context, keys []string) (used amounts, err e
 			continue
 		}
 		used = largest(used, amountsIn(c.quota.Status.Used).only(nothing.keys()))
-		next := c.quota.DeepCopy()
-		if next.Annotations[annotationClosed] == "" {
-			metav1.SetMetaDataAnnotation(&next.ObjectMeta, annotationClosed, reopening(next.Spec.Hard))
-		}
 		// A deletion in between may have reopened it. That would show as a conflict.
-		if err = c.write(ctx, next, nothing); !apierrors.IsConflict(err) {
+		if err = c.write(ctx, c.quota, nothing, fallbackOf(c.quota)); !apierrors.IsConflict(err) {
 			return used, err
 		}
 	}
 }
 
 type reopeningPatch struct {
-	Spec corev1.ResourceQuotaSpec `json:"spec"`
+	Metadata map[string]any           `json:"metadata"`
+	Spec     corev1.ResourceQuotaSpec `json:"spec"`
 }
 
-func reopening(hard corev1.ResourceList) string {
-	encoded, _ := json.Marshal(reopeningPatch{corev1.ResourceQuotaSpec{Hard: amountsIn(hard).list()}}) //nolint:errchkjson // names and quantities
+func reopening(hard amounts) string {
+	encoded, _ := json.Marshal(reopeningPatch{ //nolint:errchkjson // names and quantities
+		map[string]any{"annotations": map[string]any{annotationClosed: nil}}, corev1.ResourceQuotaSpec{Hard: hard.list()},
+	})
 	return string(encoded)
+}
+
+// fallbackOf returns the ceilings that a slice has if no move is finished.
+func fallbackOf(quota *corev1.ResourceQuota) amounts {
+	var patch reopeningPatch
+	if json.Unmarshal([]byte(quota.Annotations[annotationClosed]), &patch) != nil {
+		return amountsIn(quota.Spec.Hard)
+	}
+	return amountsIn(patch.Spec.Hard)
 }
 
 func (c *closing) create(ctx context.Context, hard amounts) error {
@@ -124,8 +138,9 @@ func (c *closing) create(ctx context.Context, hard amounts) error {
 	return err
 }
 
-func (c *closing) patchStatus(ctx context.Context, hard amounts) error {
-	patch, err := json.Marshal(map[string]any{"status": corev1.ResourceQuotaStatus{Hard: hard.list()}})
+// patchStatus takes effect at once. If it is given a version, the slice must have that.
+func (c *closing) patchStatus(ctx context.Context, hard amounts, version string) error {
+	patch, err := json.Marshal(map[string]any{"metadata": metav1.ObjectMeta{ResourceVersion: version}, "status": corev1.ResourceQuotaStatus{Hard: hard.list()}})
 	if err != nil {
 		return err
 	}
@@ -137,11 +152,15 @@ func (c *closing) patchStatus(ctx context.Context, hard amounts) error {
 	return err
 }
 
-// write gives a slice new ceilings, and the next mark.
-func (c *closing) write(ctx context.Context, next *corev1.ResourceQuota, hard amounts) error {
-	mark := max(markOf(next.Spec.Hard), markOf(next.Status.Hard)) + 1
+// write gives a slice new ceilings, and the next mark. One with a fallback is closed.
+func (c *closing) write(ctx context.Context, current *corev1.ResourceQuota, hard, fallback amounts) error {
+	next := current.DeepCopy()
+	c.mark = max(markOf(next.Spec.Hard), markOf(next.Status.Hard)) + 1
 	next.Spec.Hard, next.Labels = hard.list(), labels.Merge(next.Labels, labels.Set{cluster.LabelManaged: "true"})
-	next.Spec.Hard[keyMark] = *resource.NewQuantity(mark, resource.DecimalSI)
+	next.Spec.Hard[keyMark] = *resource.NewQuantity(c.mark, resource.DecimalSI)
+	if delete(next.Annotations, annotationClosed); fallback != nil {
+		metav1.SetMetaDataAnnotation(&next.ObjectMeta, annotationClosed, reopening(fallback))
+	}
 	written, err := cluster.ResourceQuotas.Update(ctx, c.Link, next, false)
 	if err == nil {
 		c.quota = written
@@ -152,12 +171,9 @@ func (c *closing) write(ctx context.Context, next *corev1.ResourceQuota, hard am
 var errTakenOver = errors.New("somebody else has changed the slice")
 
 // rewrite is write for a slice whose status may have changed since it was seen, but not its spec.
-func (c *closing) rewrite(ctx context.Context, hard amounts, open bool) error {
-	for next := c.quota.DeepCopy(); ; {
-		if open {
-			delete(next.Annotations, annotationClosed)
-		}
-		err := c.write(ctx, next, hard)
+func (c *closing) rewrite(ctx context.Context, hard, fallback amounts) error {
+	for next := c.quota; ; {
+		err := c.write(ctx, next, hard, fallback)
 		if !apierrors.IsConflict(err) {
 			return err
 		}
@@ -165,6 +181,7 @@ func (c *closing) rewrite(ctx context.Context, hard amounts, open bool) error {
 			return err
 		}
 		if markOf(next.Spec.Hard) != markOf(c.quota.Spec.Hard) {
+			c.mark = markOf(c.quota.Spec.Hard)
 			return errTakenOver
 		}
 	}
@@ -207,7 +224,7 @@ func (c *closing) drain(ctx context.Context, admitted amounts) (amounts, error) 
 			return largest(counted, known), nil
 		}
 		time.Sleep(min(landing/20, landing+10*time.Millisecond-time.Until(deadline)))
-		if err := c.rewrite(ctx, amountsIn(c.quota.Spec.Hard), false); err != nil {
+		if err := c.rewrite(ctx, amountsIn(c.quota.Spec.Hard), fallbackOf(c.quota)); err != nil {
 			return nil, err
 		}
 	}
@@ -224,20 +241,41 @@ func (s *site) countPods(ctx context.Context, namespace string) (int64, error) {
 	}))), err
 }
 
+// yield lowers a closed slice's fallback to its next ceilings, which frees the difference for others.
+func (c *closing) yield(ctx context.Context, hard amounts) error {
+	fallback := fallbackOf(c.quota)
+	for key, amount := range hard {
+		fallback[key] = min(fallback[key], amount)
+	}
+	if fallback.covers(fallbackOf(c.quota)) {
+		return nil
+	}
+	return c.rewrite(ctx, amountsIn(c.quota.Spec.Hard), fallback)
+}
+
 func (c *closing) reopen(ctx context.Context, hard amounts) error {
-	if err := c.rewrite(ctx, withPods(hard), true); err != nil {
+	if err := c.rewrite(ctx, withPods(hard), nil); err != nil {
 		return err
 	}
 	return c.awaitCount(ctx)
 }
 
-// restore reopens a slice that could not be drained, as this move found it. It needs no controller.
-func (c *closing) restore(ctx context.Context, before *slice) error {
-	if c.quota == nil || !before.sound {
-		return nil
+// restore reopens a slice with its fallback, unless somebody else has it in hand. It needs no controller and no cache.
+func (c *closing) restore(ctx context.Context) error {
+	for {
+		quota, err := cluster.ResourceQuotas.Get(ctx, c.Link, c.namespace, sliceName)
+		if err != nil {
+			return cluster.IgnoreNotFound(err)
+		}
+		if isOpen(quota) || c.mark > 0 && markOf(quota.Spec.Hard) > c.mark {
+			return nil
+		}
+		hard := fallbackOf(quota)
+		if err = c.write(ctx, quota, hard, nil); err == nil {
+			err = c.patchStatus(ctx, hard, c.quota.ResourceVersion)
+		}
+		if !apierrors.IsConflict(err) {
+			return err
+		}
 	}
-	if err := c.rewrite(ctx, before.hard, true); err != nil {
-		return err
-	}
-	return c.patchStatus(ctx, before.hard)
 }

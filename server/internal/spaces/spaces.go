@@ -25,6 +25,9 @@ import (
 //go:embed defaults.yaml
 var defaults []byte
 
+// SliceName is that of the ResourceQuota that holds a space's share of its owner's quotas.
+const SliceName = "garret-budget"
+
 // Budgets holds owners, who are named by their groups, to their quotas.
 type Budgets interface {
 	// Seat refuses one space too many. The seat counts as that space until it is left.

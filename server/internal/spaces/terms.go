@@ -86,7 +86,7 @@ func parseTerms(constraint *v1.SpaceConstraint) (*terms, error) {
 	}
 	for _, content := range contents {
 		name := objectName{content.GetAPIVersion(), content.GetKind(), content.GetName()}
-		if name.Name == "" || slices.ContainsFunc(t.Objects, name.is) || name.is(ownerBindingName) {
+		if name.Name == "" || slices.ContainsFunc(t.Objects, name.is) || name.is(ownerBindingName) || name.is(objectName{"v1", cluster.ResourceQuotas.Kind, SliceName}) {
 			return nil, fmt.Errorf("each %s needs a metadata.name of its own", name.Kind)
 		}
 		t.Objects, t.objects = append(t.Objects, name), append(t.objects, cluster.Manage(kubeschema.GroupVersionResource{}, content))

@@ -16,6 +16,9 @@ import (
 var plainQuotaKey = regexp.MustCompile(`^((requests\.|limits\.)?(cpu|memory|ephemeral-storage)|requests\.storage|(requests\.)?hugepages-.+|` +
 	`pods|services(\.nodeports|\.loadbalancers)?|replicationcontrollers|resourcequotas|secrets|configmaps|persistentvolumeclaims|spaces|virtualclusters)$`)
 
+// QuotaMark is a key that Garret writes into ResourceQuotas for its own ends.
+const QuotaMark = "count/marks.garret.io"
+
 // maxCeiling leaves room to add up two thousand of them in 64 bits.
 var maxCeiling = resource.MustParse("4Pi")
 
@@ -26,7 +29,7 @@ func checkQuota(quota *commonv1.AccessQuota) (faults field.ErrorList) {
 		return field.ErrorList{field.TooMany(path, len(hard), maxKeys)}
 	}
 	for _, key := range slices.Sorted(maps.Keys(hard)) {
-		if !strings.Contains(key, "/") && !plainQuotaKey.MatchString(key) {
+		if key == QuotaMark || !strings.Contains(key, "/") && !plainQuotaKey.MatchString(key) {
 			faults = append(faults, field.Invalid(path.Key(key), key, "must be a key of a ResourceQuota, such as limits.cpu or count/jobs.batch, or spaces or virtualclusters"))
 		}
 		if len(checkFormat(commonv1.Format_FORMAT_QUANTITY, hard[key])) > 0 { // the field's own rule reports it
