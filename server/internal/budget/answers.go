@@ -17,7 +17,7 @@ import (
 // This file is how the leader answers claims.
 
 // grantPatience is how long granted room is kept for a claimant who has not said that they are done.
-const grantPatience = time.Second
+const grantPatience = 3 * time.Second
 
 // wait is a claim as the leader has seen it.
 type wait struct {
@@ -100,6 +100,24 @@ func (r *round) grant(ctx context.Context, claims []*wait, room []int64) (grante
 		} // otherwise the cluster's session has yet to learn of the space
 	}
 	return granted, unmet, r.answerAll(ctx, answers)
+}
+
+// answerEarlier answers the claims that have waited through a move, if they need no other. Or a stream of new ones would keep them waiting.
+func (r *round) answerEarlier(ctx context.Context, claims []*wait, demands []demand) (granted bool, doubtful []*slice, err error) {
+	earlier := 0
+	for earlier < len(claims) && claims[earlier].since.Before(r.moved) {
+		earlier++
+	}
+	if earlier == 0 {
+		return false, nil, nil
+	}
+	planned := planMove(r.pools, r.slices, demands[:earlier])
+	if planned.urgent {
+		return false, nil, nil
+	}
+	granted, unmet, err := r.grant(ctx, claims[:earlier], planned.granted)
+	doubtful, failure := r.refuse(ctx, unmet, false)
+	return granted, doubtful, errors.Join(err, failure)
 }
 
 // hasLost asks the cluster about a space that the cache has not shown as the owner's for a while.

@@ -177,7 +177,13 @@ func (r *round) serve(ctx context.Context, claims []*wait) error {
 	demands = append(demands, stalled...)
 	planned := planMove(r.pools, r.slices, demands)
 	if planned.urgent {
-		return errors.Join(err, r.move(ctx, planned.moving, demands))
+		granted, doubtful, failure := r.answerEarlier(ctx, claims, demands)
+		if err = errors.Join(err, failure); granted {
+			r.owners.AddAfter(r.owner, headStart)
+			return err
+		}
+		doubtful = slices.DeleteFunc(doubtful, func(s *slice) bool { return slices.Contains(planned.moving, s) })
+		return errors.Join(err, r.move(ctx, append(planned.moving, doubtful...), demands))
 	}
 	granted, unmet, failure := r.grant(ctx, claims, planned.granted)
 	doubtful, unrefused := r.refuse(ctx, unmet, slices.Contains(planned.granted[len(claims):], 0))

@@ -27,6 +27,7 @@ type site struct {
 	ctx           context.Context
 	slices        cluster.Cache[corev1.ResourceQuota]
 	slicesChanged reconcile.Signal
+	intake        intake
 	// makers is watched only once some space there has a slice.
 	makers func() []cluster.Cache[workload.Workload]
 	// moving is held, shared, by each move. Tend takes it to wait for them.
@@ -45,7 +46,7 @@ func (f *Feature) Tend(ctx context.Context, session *cluster.Session) {
 			f.owners.Add(owner)
 		}
 	}
-	s.slices = cluster.Watch(ctx, session.Link, cluster.ResourceQuotas.GroupVersionResource, ownSlices, cluster.Whole[corev1.ResourceQuota], func(namespace string) {
+	s.slices = cluster.Watch(ctx, session.Link, cluster.ResourceQuotas.GroupVersionResource, ownSlices, s.intake.note, func(namespace string) {
 		s.slicesChanged.Raise()
 		concern(namespace)
 	})
@@ -73,6 +74,7 @@ func (s *site) file(namespace string) []string {
 	before := s.ownerOf[namespace]
 	after, _ := spaces.OwnerOf(s.Namespace(namespace))
 	if before != after {
+		s.intake.last.Delete(namespace)
 		if s.spacesOf[before].Delete(namespace).Len() == 0 {
 			delete(s.spacesOf, before)
 		}

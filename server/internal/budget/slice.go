@@ -168,7 +168,10 @@ func (c *closing) write(ctx context.Context, current *corev1.ResourceQuota, hard
 	return err
 }
 
-var errTakenOver = errors.New("somebody else has changed the slice")
+var (
+	errTakenOver = errors.New("somebody else has changed the slice")
+	errLeaving   = errors.New("the space is being deleted")
+)
 
 // rewrite is write for a slice whose status may have changed since it was seen, but not its spec.
 func (c *closing) rewrite(ctx context.Context, hard, fallback amounts) error {
@@ -200,7 +203,10 @@ func (c *closing) awaitCount(ctx context.Context) error {
 	}); err != nil {
 		return errors.Join(errors.New("the cluster's quota controller has not counted it"), err)
 	}
-	if leaving || markOf(seen.Spec.Hard) != mark {
+	if leaving {
+		return errLeaving
+	}
+	if markOf(seen.Spec.Hard) != mark {
 		return errTakenOver
 	}
 	c.quota = seen
@@ -208,7 +214,7 @@ func (c *closing) awaitCount(ctx context.Context) error {
 }
 
 // drain has a closed slice counted until that covers all that was admitted, and
-// returns what to charge it. A creation that failed, or a deletion, keeps the
+// returns what to charge it. A recent creation that failed, or a deletion, keeps the
 // count short for good, so after a while the larger figure stands.
 func (c *closing) drain(ctx context.Context, admitted amounts) (amounts, error) {
 	for deadline := time.Now().Add(landing); ; {
@@ -218,6 +224,9 @@ func (c *closing) drain(ctx context.Context, admitted amounts) (amounts, error) 
 		pods, err := c.countPods(ctx, c.namespace)
 		if err != nil {
 			return nil, err
+		}
+		if c.intake.isSettled(c.namespace) { // the cache has caught up with the closing by now
+			admitted = nil
 		}
 		counted, known := amountsIn(c.quota.Status.Used), largest(admitted, amounts{keyPods: pods})
 		if counted.covers(known) || time.Now().After(deadline) {
