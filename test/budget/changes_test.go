@@ -104,8 +104,16 @@ func TestInvalidQuotasAreRefusedByField(t *testing.T) {
 	t.Parallel()
 	cluster, admin := shared.Get(t), leader.Get(t).Admin()
 	for _, tc := range []struct{ key, quantity string }{
-		{"pods", "many"}, {"pods", "-1"}, {"pods", "1.5"}, {"pods", ""}, {"limits.memory", "1e999999999"}, {"limits.memory", "5Pi"},
-		{"pod", "1"}, {"count/a/b", "1"}, {"count/marks.garret.io", "1"}, {"spaces", "500m"},
+		{"pods", "many"},
+		{"pods", "-1"},
+		{"pods", "1.5"},
+		{"pods", ""},
+		{"limits.memory", "1e999999999"},
+		{"limits.memory", "5Pi"},
+		{"pod", "1"},
+		{"count/a/b", "1"},
+		{"count/marks.garret.io", "1"},
+		{"spaces", "500m"},
 	} {
 		hard := ceilings{tc.key: tc.quantity}
 		field := "quota.hard[" + tc.key + "]"

@@ -47,7 +47,8 @@ func (r rig) stopInAMove(t *testing.T, u *tenant, signal os.Signal, from, to str
 	})
 	changes := u.cluster.Direct.Watch(t, in(u.spaces[0], "resourcequotas"))
 	u.amendAccess(t, "quota.hard.pods", to)
-	for changes.Next(t).Object.Text("spec.hard.pods") != "0" {
+	for closed := false; !closed; {
+		closed = changes.Next(t).Object.Text("spec.hard.pods") == "0"
 	}
 	r.server.Stop(t, signal)
 }
