@@ -31,17 +31,18 @@ func (s *space) deleted() bool {
 
 func TestSchedulesFireInTheirZonesAndOnceAfterAnOutage(t *testing.T) {
 	midnight := now(t).UTC().Truncate(24 * time.Hour).Add(24 * time.Hour)
-	until := func(hours time.Duration) { garret.Get(t).Clock.SetTime(midnight.Add(hours * time.Hour)) }
+	at := func(hours int) time.Time { return midnight.Add(time.Duration(hours) * time.Hour) }
+	until := func(hours int) { garret.Get(t).Clock.SetTime(at(hours)) }
 	until(0)
 	named := newSpace(t, "tokyo")
 	fixed := spaceOf(t, named.Cluster, named.owner, "fixed")
 	named.set("sleep-schedule", "0 19 * * *", "wakeup-schedule", "0 7 * * *", "timezone", "Asia/Tokyo")
 	fixed.set("sleep-schedule", "CRON_TZ=America/Lima 0 19 * * *", "wakeup-schedule", "0 7 * * *", "timezone", "JST#32400")
-	both := func(sleepType string, nextSleep, nextWakeup time.Duration) {
+	both := func(sleepType string, nextSleep, nextWakeup int) {
 		t.Helper()
 		for _, s := range []*space{named, fixed} {
-			s.await("scheduledSleep", unix(midnight.Add(nextSleep*time.Hour)))
-			s.await("scheduledWakeup", unix(midnight.Add(nextWakeup*time.Hour)))
+			s.await("scheduledSleep", unix(at(nextSleep)))
+			s.await("scheduledWakeup", unix(at(nextWakeup)))
 			s.await("sleepType", sleepType)
 		}
 	}

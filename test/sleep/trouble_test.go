@@ -38,7 +38,7 @@ func (g *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	review.Response = &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: !g.refuses.Load()}
-	_ = json.NewEncoder(w).Encode(review) //nolint:errchkjson // the API server reports it
+	_ = json.NewEncoder(w).Encode(review) // the API server reports it
 }
 
 // gated takes a space with the StatefulSet db.

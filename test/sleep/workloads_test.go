@@ -22,7 +22,7 @@ func TestEveryKindSleepsAndWakesAsItWas(t *testing.T) {
 	s.patch("deployments/web/scale", "spec.replicas", 3) // as the autoscaler would
 	s.awaitPods(everyPod + " web")
 	specs := func() (all string) {
-		for _, each := range strings.Fields("deployments/web deployments/zero statefulsets/db replicasets/rs replicationcontrollers/rc " +
+		for each := range strings.FieldsSeq("deployments/web deployments/zero statefulsets/db replicasets/rs replicationcontrollers/rc " +
 			"daemonsets/agent jobs/job jobs/held cronjobs/cron cronjobs/off") {
 			all += each + " " + s.get(each).Text("spec") + annotationOf(s.get(each), parked) + "\n"
 		}
