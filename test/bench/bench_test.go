@@ -2,6 +2,8 @@ package main
 
 import (
 	"errors"
+	"io"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -43,6 +45,47 @@ func TestFleetWorkloadRuns(t *testing.T) {
 	for _, want := range []string{"adds 1000 µs", "adds 5000 µs", "Garret's CPU", "first pod", "Answer of 2 MB", "5 spaces among 12", "0.0 requests met"} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("the report lacks %q:%s", want, &out)
+		}
+	}
+}
+
+// The benchmark itself fails on a round that does not fill the budget, on a refusal
+// that does not name it, and on slices that add up to more. An overrun only misses
+// a target, since Kubernetes has rare ones of its own.
+func TestBudgetsHoldUnderContention(t *testing.T) {
+	t.Parallel()
+	wantRows(t, "-rows contention -contests 3", `Native quotas alone +\d +1\d +0 `, `One cluster +\d +1\d +[1-9]`, `Two clusters +\d +1\d +[1-9]`)
+}
+
+func TestBudgetAndSleepWorkloadsRun(t *testing.T) {
+	t.Parallel()
+	wantRows(t, "-rows waits,idle -samples 2 -back-off 1s -spaces 24 -idle 2s",
+		`must grow first, median +[1-9]`, `has its pods, slowest +[1-9]`, `first pod, slowest +[1-9]`, `first pod, after 1s of refusals +[1-9]`,
+		`24 spaces .* cluster +0.0 writes`, `etcd +0.0 writes`, `of a core +\d`)
+}
+
+func wantRows(t *testing.T, args string, patterns ...string) {
+	t.Helper()
+	var out strings.Builder
+	err := run(t.Context(), append(strings.Fields(args), "-garret", garrettest.Binary(t), "-dir", t.TempDir()), &out)
+	if err != nil && !errors.Is(err, errMissed) {
+		t.Fatal(err)
+	}
+	t.Log(&out)
+	for _, pattern := range patterns {
+		if !regexp.MustCompile(pattern).MatchString(out.String()) {
+			t.Errorf("the report lacks %q", pattern)
+		}
+	}
+}
+
+func TestContentionVerdicts(t *testing.T) {
+	t.Parallel()
+	for overruns, met := range []bool{true, true, false} {
+		r := report{out: io.Discard}
+		r.contention(options{contests: 10}, []outcome{{overruns: 1}, {overruns: overruns}})
+		if (r.err() == nil) != met {
+			t.Errorf("%d overruns beside the control's one got %v", overruns, r.err())
 		}
 	}
 }

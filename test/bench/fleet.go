@@ -39,10 +39,11 @@ const (
 `
 )
 
-// A fleet is Garret with one connected cluster. Its users' configurations lead through the proxy.
+// A fleet is Garret with a connected cluster named bench. Its users' configurations lead through the proxy.
 type fleet struct {
 	session
 
+	stage                    *stage.Garret
 	cluster                  *kube.Cluster
 	tenant, maker, neighbour *rest.Config
 }
@@ -53,31 +54,68 @@ type fleetLine struct {
 	unit               unit
 	straight, through  figure // the first is zero where there is nothing to compare with
 	atMost, addsAtMost float64
+	unlimited          bool
 }
 
-func measureFleet(ctx context.Context, o options) (lines []fleetLine, err error) {
+// withFleet runs a fleet for the length of one call.
+func withFleet(ctx context.Context, o options, use func(*fleet) error, clusterOptions ...kube.Option) error {
 	dir, err := os.MkdirTemp(o.dir, "bench-")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer os.RemoveAll(dir)
 
 	log.Print("Fleet: starting")
 	f := &fleet{session: session{options: o}}
-	if f.cluster, err = kube.Start(ctx, dir, kube.WithControllers(), kube.WithAudit()); err != nil {
-		return nil, err
+	f.dir = dir
+	if f.stage, err = stage.Start(ctx, o.garret, dir); err != nil {
+		return err
+	}
+	defer f.stage.Stop()
+	f.server = serverOf(f.stage)
+	if f.cluster, err = f.addCluster(ctx, "bench", clusterOptions...); err != nil {
+		return err
 	}
 	defer f.cluster.Stop()
-	garret, err := stage.Start(ctx, o.garret, dir)
+	return use(f)
+}
+
+func (f *fleet) addCluster(ctx context.Context, name string, options ...kube.Option) (*kube.Cluster, error) {
+	dir, err := os.MkdirTemp(f.dir, name+"-")
 	if err != nil {
 		return nil, err
 	}
-	defer garret.Stop()
-	if err := f.setUp(ctx, garret); err != nil {
+	cluster, err := kube.Start(ctx, dir, append(options, kube.WithControllers())...)
+	if err != nil {
 		return nil, err
 	}
-	// The large answer comes before the many spaces, whose garbage would leave room to hide it in.
-	for _, measure := range []func(context.Context) ([]fleetLine, error){f.smallLists, f.newSpaces, f.largeAnswer, f.spacesAmongMany} {
+	if err := f.stage.Connect(ctx, name, cluster); err != nil {
+		cluster.Stop()
+		return nil, err
+	}
+	return cluster, nil
+}
+
+// proxyAs returns a user's way into a cluster, with a new key.
+func (f *fleet) proxyAs(ctx context.Context, user, cluster string) (*rest.Config, error) {
+	key, err := f.stage.KeyFor(ctx, user)
+	return &rest.Config{Host: f.admin.Host + "/kubernetes/cluster/" + cluster, BearerToken: key, TLSClientConfig: f.admin.TLSClientConfig}, err
+}
+
+func measureFleet(ctx context.Context, o options) (lines []fleetLine, err error) {
+	err = withFleet(ctx, o, func(f *fleet) error {
+		if err := f.setUp(ctx); err != nil {
+			return err
+		}
+		// The large answer comes before the many spaces, whose garbage would leave room to hide it in.
+		lines, err = measureLines(ctx, f.smallLists, f.newSpaces, f.largeAnswer, f.spacesAmongMany)
+		return err
+	}, kube.WithAudit())
+	return lines, err
+}
+
+func measureLines(ctx context.Context, measures ...func(context.Context) ([]fleetLine, error)) (lines []fleetLine, err error) {
+	for _, measure := range measures {
 		ctx, cancel := context.WithTimeout(ctx, patience)
 		more, err := measure(ctx)
 		cancel()
@@ -92,20 +130,14 @@ func measureFleet(ctx context.Context, o options) (lines []fleetLine, err error)
 	return lines, nil
 }
 
-func (f *fleet) setUp(ctx context.Context, garret *stage.Garret) error {
-	f.server = serverOf(garret)
-	if err := garret.Connect(ctx, "bench", f.cluster); err != nil {
-		return err
-	}
-	if err := garret.Apply(ctx, fleetManifests); err != nil {
+func (f *fleet) setUp(ctx context.Context) (err error) {
+	if err := f.stage.Apply(ctx, fleetManifests); err != nil {
 		return err
 	}
 	for user, config := range map[string]**rest.Config{"tenant": &f.tenant, "maker": &f.maker, "neighbour": &f.neighbour} {
-		key, err := garret.KeyFor(ctx, user)
-		if err != nil {
+		if *config, err = f.proxyAs(ctx, user, "bench"); err != nil {
 			return err
 		}
-		*config = &rest.Config{Host: garret.Admin.Host + "/kubernetes/cluster/bench", BearerToken: key, TLSClientConfig: garret.Admin.TLSClientConfig}
 	}
 	return createAll(ctx, f.tenant, spacesPath, ownSpaces, func(i int) string { return nameOnly(ownSpace(i)) })
 }

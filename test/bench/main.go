@@ -6,7 +6,8 @@
 // The exit status is 1 if a target is missed or an answer is wrong.
 //
 // The rows named fleet compare requests through Garret with the same requests
-// sent straight to a cluster.
+// sent straight to a cluster. Those named contention, waits and idle are about
+// budgets and sleep.
 //
 // To tune one thing:
 //
@@ -40,6 +41,9 @@ type options struct {
 	round         time.Duration
 
 	requests, fresh, megabytes, spaces int // of the fleet
+
+	contests, samples int // of budgets and sleep
+	backOff, idle     time.Duration
 }
 
 func main() {
@@ -89,6 +93,20 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 		}
 		report.fleet(lines)
 	}
+	if slices.Contains(o.rows, "contention") {
+		outcomes, err := measureContention(ctx, o)
+		if err != nil {
+			return fmt.Errorf("contention: %w", err)
+		}
+		report.contention(o, outcomes)
+	}
+	if slices.Contains(o.rows, "waits") || slices.Contains(o.rows, "idle") {
+		lines, err := measureSavings(ctx, o)
+		if err != nil {
+			return fmt.Errorf("budgets and sleep: %w", err)
+		}
+		report.savings(lines)
+	}
 	return report.err()
 }
 
@@ -100,11 +118,11 @@ func parse(args []string) (options, error) {
 	for _, row := range rows {
 		o.rows = append(o.rows, row.name)
 	}
-	o.rows = append(o.rows, "scale", "fleet")
+	o.rows = append(o.rows, "scale", "fleet", "contention", "waits", "idle")
 
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
 	choose(flags, &o.servers, "servers", "what to measure; rest and grpc are Garret")
-	choose(flags, &o.rows, "rows", "the rows to measure; scale, with its tenants, and fleet, with a connected cluster, always use Garret over REST")
+	choose(flags, &o.rows, "rows", "the rows to measure; scale and those after it always use Garret over REST")
 	flags.StringVar(&o.garret, "garret", "bin/garret", "Garret's binary")
 	flags.StringVar(&o.dir, "dir", "bin", "where the servers keep their data meanwhile; on a tmpfs, fsync is free")
 	flags.IntVar(&o.teams, "teams", 5000, "how many teams to store, a multiple of 100")
@@ -116,15 +134,19 @@ func parse(args []string) (options, error) {
 	flags.IntVar(&o.requests, "requests", 5000, "how many small lists go through the proxy in a round")
 	flags.IntVar(&o.fresh, "new-spaces", 50, "how many new spaces to time")
 	flags.IntVar(&o.megabytes, "megabytes", 100, "the size of the large answer that goes through the proxy")
-	flags.IntVar(&o.spaces, "spaces", 2000, "how many spaces there are when a tenant lists theirs")
+	flags.IntVar(&o.spaces, "spaces", 2000, "how many spaces there are when a tenant lists theirs, and when Garret is idle")
+	flags.IntVar(&o.contests, "contests", 100, "how many rounds of contention to run for each kind of budget, and for the control")
+	flags.IntVar(&o.samples, "samples", 20, "how many moves, stopped Deployments and wakes to time")
+	flags.DurationVar(&o.backOff, "back-off", time.Minute, "how long controllers are refused their pods before they may have them")
+	flags.DurationVar(&o.idle, "idle", time.Minute+10*time.Second, "how long to observe an idle Garret")
 	if err := flags.Parse(args); err != nil {
 		return o, err
 	}
 	switch {
 	case flags.NArg() > 0:
 		return o, fmt.Errorf("%q is not a flag; see -help", flags.Arg(0))
-	case min(o.teams, o.watchers, o.tenants, o.changes, o.rounds, o.requests, o.fresh, o.megabytes, o.spaces) <= 0:
-		return o, errors.New("every count and size must be positive")
+	case min(o.teams, o.watchers, o.tenants, o.changes, o.rounds, o.requests, o.fresh, o.megabytes, o.spaces, o.contests, o.samples) <= 0, min(o.backOff, o.idle) <= 0:
+		return o, errors.New("every count, size and duration must be positive")
 	case o.teams%shards != 0:
 		return o, fmt.Errorf("-teams must be a multiple of %d", shards)
 	}

@@ -99,6 +99,36 @@ func (r *report) fleet(lines []fleetLine) {
 	table.Flush()
 }
 
+// contention holds Garret to the control, which comes first.
+func (r *report) contention(o options, outcomes []outcome) {
+	fmt.Fprintf(r.out, "\nA budget of %d pods, %d spaces, %d retrying clients: %d rounds each, %d cores\n\n",
+		podBudget, contestedSpaces, contenders, o.contests, runtime.NumCPU())
+	table := r.table("", "Rounds over", "Most pods", "Moves", "Mean move", "Refusals", "Failures", "Mean round", "Limit")
+	for i, got := range outcomes {
+		var move, verdict string
+		if i > 0 {
+			move = milliseconds.format(float64(got.moves.mean()))
+			verdict = r.judge(got.title, "as the control", got.overruns <= outcomes[0].overruns, false)
+		}
+		fmt.Fprintf(table, "%s\t%d\t%d\t%.0f\t%s\t%d\t%d\t%s\t%s\n", got.title, got.overruns, got.mostPods, got.moves.count, move,
+			got.refusals, got.failures, milliseconds.format(float64(got.took)/float64(o.contests)), verdict)
+	}
+	table.Flush()
+}
+
+func (r *report) savings(lines []fleetLine) {
+	fmt.Fprintf(r.out, "\nBudgets and sleep: %d cores\n\n", runtime.NumCPU())
+	table := r.table("", "Garret", "Limit")
+	for _, line := range lines {
+		var verdict string
+		if !line.unlimited {
+			verdict = r.judge(line.title, line.unit.format(line.atMost), line.through.value <= line.atMost, false)
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\n", line.title, line.unit.format(line.through.value), verdict)
+	}
+	table.Flush()
+}
+
 func (r *report) table(headings ...string) *tabwriter.Writer {
 	table := tabwriter.NewWriter(r.out, 0, 0, 3, ' ', 0)
 	fmt.Fprintln(table, strings.Join(headings, "\t"))

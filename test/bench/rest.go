@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"time"
 
 	"k8s.io/client-go/rest"
 
@@ -146,3 +147,15 @@ func holds(answer []byte, key, value string) error {
 }
 
 func member(key, value string) []byte { return []byte(`"` + key + `":"` + value + `"`) }
+
+// awaitText polls until an answer holds a text, or until it no longer does.
+func (c *restClient) awaitText(ctx context.Context, path, text string, present bool) error {
+	for {
+		if err := c.call(ctx, http.MethodGet, path, nil); err != nil || bytes.Contains(c.answer.Bytes(), []byte(text)) == present {
+			return err
+		}
+		if err := pause(ctx, 20*time.Millisecond); err != nil {
+			return fmt.Errorf("%s stays %.2000s: %w", path, &c.answer, err)
+		}
+	}
+}

@@ -17,6 +17,14 @@ type Client struct {
 	transport *http.Transport
 }
 
+// StatusError is an answer that is not a success.
+type StatusError struct {
+	Code int
+	text string
+}
+
+func (e *StatusError) Error() string { return e.text }
+
 // NewClient connects at the first request.
 func NewClient(config *rest.Config) (*Client, error) {
 	trust, err := rest.TLSConfigFor(config)
@@ -52,7 +60,7 @@ func (c *Client) Open(ctx context.Context, method, path string, body []byte) (io
 	if answer.StatusCode >= http.StatusMultipleChoices {
 		defer answer.Body.Close()
 		refusal, _ := io.ReadAll(answer.Body)
-		return nil, fmt.Errorf("%s %s: %s: %.1000s", method, path, answer.Status, refusal)
+		return nil, &StatusError{answer.StatusCode, fmt.Sprintf("%s %s: %s: %.1000s", method, path, answer.Status, refusal)}
 	}
 	if answer.TLS != nil && answer.ProtoMajor != 2 {
 		defer answer.Body.Close()
