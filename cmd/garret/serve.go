@@ -29,6 +29,7 @@ func serveCommand() *cobra.Command {
 			if config.Logger, err = newLogger(command.ErrOrStderr(), logFormat, logLevel); err != nil {
 				return err
 			}
+			quietKlog(config.Logger)
 			return serve(command, config)
 		},
 	}
