@@ -29,3 +29,4 @@ spec:
       teams: [checkout, support]
       users: [{team: checkout}, {team: support}]
       spaceConstraintsRef: isolated
+      quota: {hard: {pods: "10", spaces: "3"}}

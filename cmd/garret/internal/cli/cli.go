@@ -30,8 +30,10 @@ func Commands() []*cobra.Command {
 	return []*cobra.Command{
 		loginCommand(), logoutCommand(), whoamiCommand(), kubeconfigCommand(), tokenCommand(),
 		Group("cluster", "Connect, list and disconnect clusters", clusterConnectCommand(), clusterListCommand(), clusterDisconnectCommand()),
-		Group("space", "Make, use, share and delete spaces",
-			spaceCreateCommand(), spaceListCommand(), spaceUseCommand(), spaceShareCommand(), spaceAdoptCommand(), spaceDeleteCommand()),
+		Group("space", "Make, use, share and delete spaces, and put them to sleep",
+			spaceCreateCommand(), spaceListCommand(), spaceUseCommand(), spaceShareCommand(), spaceAdoptCommand(), spaceDeleteCommand(),
+			spaceSleepCommand(), spaceWakeCommand()),
+		quotaCommand(), usageCommand(),
 		Group("key", "Make, list and revoke access keys", keyCreateCommand(), keyListCommand(), keyRevokeCommand()),
 		Group("user", "Invite users", inviteCommand()),
 		Group("access", "Ask who may do what, and why", canICommand(), whoCanCommand()),

@@ -109,7 +109,7 @@ func spaceListCommand() *cobra.Command {
 		for _, space := range list.GetItems() {
 			metadata := space.GetMetadata()
 			rows = append(rows, []string{
-				metadata.GetName(), metadata.GetClusterName(), describeOwner(space), space.GetStatus().GetPhase(), display.Time(metadata.GetCreationTimestamp()),
+				metadata.GetName(), metadata.GetClusterName(), describeOwner(space), describePhase(space), display.Time(metadata.GetCreationTimestamp()),
 			})
 		}
 		return in.print(list, rows...)

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"math"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -64,4 +65,22 @@ func ShellWord(word string) string {
 		return word
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+// Bar shows a part of a whole, as "[#####---------------] 25%". It is empty
+// only if the part is nothing, and full only if nothing is left.
+func Bar(part, whole float64) string {
+	const width = 20
+	var filled int
+	switch {
+	case part >= whole:
+		filled = width
+	case part > 0:
+		filled = max(int(width*part/whole), 1)
+	}
+	bar := "[" + strings.Repeat("#", filled) + strings.Repeat("-", width-filled) + "]"
+	if whole <= 0 {
+		return bar
+	}
+	return fmt.Sprintf("%s %.0f%%", bar, math.Floor(100*part/whole))
 }
