@@ -24,7 +24,7 @@ import (
 // gate is an admission webhook for changes to a space's StatefulSets.
 type gate struct {
 	hangs, refuses atomic.Bool
-	hung           chan struct{}
+	hung, freed    chan struct{}
 }
 
 func (g *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -34,8 +34,11 @@ func (g *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	if g.hangs.CompareAndSwap(true, false) {
 		g.hung <- struct{}{}
-		<-r.Context().Done()
-		return
+		select {
+		case <-g.freed:
+		case <-r.Context().Done():
+			return
+		}
 	}
 	review.Response = &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: !g.refuses.Load()}
 	_ = json.NewEncoder(w).Encode(review) // the API server reports it
@@ -43,7 +46,7 @@ func (g *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // gated takes a space with the StatefulSet db.
 func gated(s *space) *gate {
-	g := &gate{hung: make(chan struct{}, 1)}
+	g := &gate{hung: make(chan struct{}, 1), freed: make(chan struct{})}
 	server := httptest.NewTLSServer(g)
 	s.t.Cleanup(server.Close)
 	s.Direct.Post(s.t, "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations", object{"webhooks": []object{{
@@ -58,6 +61,23 @@ func gated(s *space) *gate {
 	})
 	g.refuses.Store(false)
 	return g
+}
+
+func TestAWakeDuringParkingIsNotLost(t *testing.T) {
+	t.Parallel()
+	s := newSpace(t, "drowsy")
+	s.create(workload("StatefulSet", "db", 1))
+	s.awaitPods("db")
+	g := gated(s)
+	g.hangs.Store(true)
+	s.set("force", "true")
+	garrettest.Eventually(t, "the StatefulSet's turn has come", func() bool { return len(g.hung) > 0 })
+	s.set("last-activity", unix(now(t)))
+	close(g.freed)
+	await(t, "the forcing", "", func() string { return s.config().Text("spec.forceSleep") })
+	s.await("sleepType", "")
+	s.await("lastActivity", unix(now(t)))
+	s.awaitPods("db")
 }
 
 func TestAStopHalfwayLosesNoCount(t *testing.T) {

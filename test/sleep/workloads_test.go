@@ -83,6 +83,21 @@ func (s *space) awaitRefusal(replicaSet string) {
 	garrettest.Eventually(s.t, replicaSet+" is refused its pods", func() bool { return strings.Contains(s.get(replicaSet).Text("status.conditions"), "asleep") })
 }
 
+func TestClaimsThatScalingWouldDeleteAreKept(t *testing.T) {
+	t.Parallel()
+	s := newSpace(t, "claims")
+	claim := object{}.With("metadata.name", "data").With("spec.accessModes", []string{"ReadWriteOnce"}).With("spec.resources.requests.storage", "1Gi")
+	s.create(workload("StatefulSet", "db", 2).With("spec.volumeClaimTemplates", []object{claim}).With("spec.persistentVolumeClaimRetentionPolicy.whenScaled", "Delete"))
+	s.awaitPods("db db")
+	uid := s.get("persistentvolumeclaims/data-db-1").Text("metadata.uid")
+	s.sleep()
+	s.awaitPods("")
+	s.want("statefulsets/db", "spec.replicas", "2")
+	s.wake()
+	s.awaitPods("db db")
+	s.want("persistentvolumeclaims/data-db-1", "metadata.uid", uid, "metadata.ownerReferences", "", "metadata.deletionTimestamp", "")
+}
+
 func TestGitOpsGetsNoPodAndNoFight(t *testing.T) {
 	t.Parallel()
 	s, web := newSpace(t, "gitops"), workload("Deployment", "web", 3)

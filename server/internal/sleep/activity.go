@@ -209,7 +209,7 @@ func (f *Feature) write(ctx context.Context, address resource.Address, batch vis
 	defer cancel()
 	session, err := f.fleet.Session(ctx, address.Cluster)
 	if err == nil {
-		_, err = restate(ctx, session, address.Name, func(_ *corev1.Namespace, state sleepmode.State) sleepmode.State {
+		_, err = f.restate(ctx, session, address.Name, func(_ *corev1.Namespace, state sleepmode.State) sleepmode.State {
 			return state.Visited(batch.at, batch.by, batch.sleep)
 		})
 	}
@@ -228,13 +228,13 @@ func (f *Feature) write(ctx context.Context, address resource.Address, batch vis
 }
 
 // restate changes the state of a space by compare-and-swap, and returns its namespace. That is nil if there is no such space, or it is going.
-func restate(ctx context.Context, session *cluster.Session, name string, change func(*corev1.Namespace, sleepmode.State) sleepmode.State) (*corev1.Namespace, error) {
+func (f *Feature) restate(ctx context.Context, session *cluster.Session, name string, change func(*corev1.Namespace, sleepmode.State) sleepmode.State) (*corev1.Namespace, error) {
 	for {
 		namespace, err := cluster.Namespaces.Get(ctx, session.Link, "", name)
 		if err != nil || !cluster.IsSpace(namespace) || namespace.DeletionTimestamp != nil {
 			return nil, cluster.IgnoreNotFound(err)
 		}
-		stamped := change(namespace, sleepmode.StateOf(namespace)).Stamp(namespace)
+		stamped := change(namespace, sleepmode.Parse(namespace.Annotations).Heed(sleepmode.StateOf(namespace), f.now())).Stamp(namespace)
 		if cluster.SameMetadata(stamped, namespace) {
 			return namespace, nil
 		}

@@ -122,7 +122,13 @@ func isPart(w workload.Workload) bool {
 	return w.Kind == workload.ReplicaSets && metav1.GetControllerOf(w) != nil && metav1.GetControllerOf(w).Kind == workload.Deployments.Name
 }
 
-// parked returns the patch that stops a workload, or nil if it is stopped already.
+// losesClaims matches a StatefulSet whose volumes are deleted when it is scaled down. It keeps its count, and its pods are swept.
+func losesClaims(w workload.Workload) bool {
+	policy, _, _ := unstructured.NestedString(w.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenScaled")
+	return policy == "Delete"
+}
+
+// parked returns the patch that stops a workload, or nil if it needs none.
 func parked(w workload.Workload) fields {
 	switch w.Kind {
 	case scaledObjects:
@@ -136,7 +142,7 @@ func parked(w workload.Workload) fields {
 	case workload.DaemonSets:
 		return noting("true", selecting("true")) // no node has that label
 	default:
-		if replicas := w.Number("spec", "replicas"); replicas > 0 {
+		if replicas := w.Number("spec", "replicas"); replicas > 0 && !losesClaims(w) {
 			return noting(strconv.FormatInt(replicas, 10), fields{"replicas": 0})
 		}
 	}

@@ -121,7 +121,7 @@ func (s *site) tend(ctx context.Context, name string) error {
 	acts := verdict.Delete || verdict.Phase == sleepmode.Parking || verdict.Phase == sleepmode.Waking || verdict.Unrestored()
 	if acts || !cluster.SameMetadata(verdict.Stamp(namespace), namespace) {
 		var err error
-		if namespace, err = restate(ctx, s.session, name, func(fresh *corev1.Namespace, state sleepmode.State) sleepmode.State {
+		if namespace, err = s.restate(ctx, s.session, name, func(fresh *corev1.Namespace, state sleepmode.State) sleepmode.State {
 			before, verdict = state, s.judge(fresh, state)
 			return verdict.State
 		}); namespace == nil {
@@ -167,7 +167,7 @@ func (s *site) finishParking(ctx context.Context, namespace *corev1.Namespace) e
 	if err != nil {
 		return err
 	}
-	_, err = restate(ctx, s.session, namespace.Name, func(_ *corev1.Namespace, state sleepmode.State) sleepmode.State {
+	_, err = s.restate(ctx, s.session, namespace.Name, func(_ *corev1.Namespace, state sleepmode.State) sleepmode.State {
 		if state.Phase == sleepmode.Parking {
 			state.Phase, state.Spared, state.Troubles, state.Porous = sleepmode.Asleep, parked.spared, parked.troubles, !enforced
 			state.Strict, state.Running = parked.strict, stillRunning(s.pods.In(namespace.Name))
@@ -183,7 +183,7 @@ func (s *site) finishWaking(ctx context.Context, name string) error {
 	if failure != nil && !isObjection(failure) {
 		return failure
 	}
-	_, err := restate(ctx, s.session, name, func(_ *corev1.Namespace, state sleepmode.State) sleepmode.State {
+	_, err := s.restate(ctx, s.session, name, func(_ *corev1.Namespace, state sleepmode.State) sleepmode.State {
 		if state.Phase != sleepmode.Waking {
 			return state
 		}
@@ -200,7 +200,7 @@ func (s *site) retryRestoring(ctx context.Context, name string) error {
 	if err := unparkAll(ctx, s.session, name, nil); err != nil {
 		return err
 	}
-	_, err := restate(ctx, s.session, name, func(_ *corev1.Namespace, state sleepmode.State) sleepmode.State {
+	_, err := s.restate(ctx, s.session, name, func(_ *corev1.Namespace, state sleepmode.State) sleepmode.State {
 		if state.Unrestored() {
 			state.Troubles = nil
 		}

@@ -28,7 +28,7 @@ func (f *Feature) Withdraw(ctx context.Context, session *cluster.Session) error 
 
 func (f *Feature) release(ctx context.Context, session *cluster.Session, namespace *corev1.Namespace) error {
 	become := func(phase sleepmode.Phase) error {
-		_, err := restate(ctx, session, namespace.Name, func(*corev1.Namespace, sleepmode.State) sleepmode.State { return sleepmode.State{Phase: phase} })
+		_, err := f.restate(ctx, session, namespace.Name, func(*corev1.Namespace, sleepmode.State) sleepmode.State { return sleepmode.State{Phase: phase} })
 		return err
 	}
 	if state := sleepmode.StateOf(namespace); state.Phase != sleepmode.Awake || state.Unrestored() {

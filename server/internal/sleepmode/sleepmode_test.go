@@ -103,6 +103,19 @@ func TestDeletionWaitsForTheRuleOutagesAndItsNotice(t *testing.T) {
 	}
 }
 
+func TestAChangedForcedDurationBeginsAnew(t *testing.T) {
+	t.Parallel()
+	const start, later = 1_800_000_000, 1_800_100_000
+	first, second := Parse(annotated("force-duration", "60")), Parse(annotated("force-duration", "600"))
+	expired := first.Step(first.Step(State{}, start, nil).State, later, nil).State
+	if first.Locks(expired, later) {
+		t.Errorf("the first still holds: %+v", expired)
+	}
+	if renewed := second.Step(expired, later, nil).State; !second.Locks(renewed, later+599) || second.Locks(renewed, later+600) {
+		t.Errorf("the second does not hold for its own length: %+v", renewed)
+	}
+}
+
 func TestInvalidSettingsAreNamed(t *testing.T) {
 	t.Parallel()
 	for key, values := range map[string][]string{

@@ -56,9 +56,10 @@ type State struct {
 	Phase Phase  `json:"phase,omitempty"`
 	Since int64  `json:"since,omitempty"`
 	Type  string `json:"type,omitempty"`
-	// Forced is when a forced duration began. Roused says that there has been activity during the sleep.
-	Forced int64 `json:"forced,omitempty"`
-	Roused bool  `json:"roused,omitempty"`
+	// Forced is when a forced duration began, and ForcedFor its length. Roused says that there has been activity during the sleep.
+	Forced    int64 `json:"forced,omitempty"`
+	ForcedFor int64 `json:"forcedFor,omitempty"`
+	Roused    bool  `json:"roused,omitempty"`
 
 	Activity int64    `json:"activity,omitempty"`
 	Request  *Request `json:"request,omitempty"`

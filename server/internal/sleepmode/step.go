@@ -18,12 +18,17 @@ type Verdict struct {
 	Due int64
 }
 
+// Heed takes in a last activity that somebody has written, which [State.Stamp] would overwrite.
+func (s *Settings) Heed(state State, now int64) State {
+	if s.lastActivity > state.Activity {
+		state.Activity, state.Request, state.Roused = min(s.lastActivity, now), nil, state.Down()
+	}
+	return state
+}
+
 // Step decides. The outages are in order, and do not count as idle time.
 func (s *Settings) Step(state State, now int64, outages []Outage) Verdict {
-	v := Verdict{State: state}
-	if s.lastActivity > v.Activity { // somebody has written it
-		v.Activity, v.Request, v.Roused = min(s.lastActivity, now), nil, v.Down()
-	}
+	v := Verdict{State: s.Heed(state, now)}
 	v.SleepRule, v.DeleteRule = v.SleepRule.become(s.SleepAfter, now), v.DeleteRule.become(s.DeleteAfter, now)
 	sleepFired := s.sleep.advance(&v.NextSleep, s.text(keySleepSchedule)+" "+s.text(keyTimezone), now)
 	wakeupFired := s.wakeup.advance(&v.NextWakeup, s.text(keyWakeupSchedule)+" "+s.text(keyTimezone), now)
@@ -63,10 +68,10 @@ func (v *Verdict) fallAsleep(why string, now int64) {
 func (s *Settings) stepDown(v *Verdict, now int64, wakeupFired bool) {
 	released := !s.forced() && (v.Type == byForce || v.Type == byForcedDuration)
 	switch {
-	case s.ForceDuration != nil && v.Type != byForcedDuration:
-		v.Type, v.Forced = byForcedDuration, now
+	case s.asksNewDuration(v.State):
+		v.Type, v.Forced, v.ForcedFor = byForcedDuration, now, *s.ForceDuration
 	case s.ForceDuration == nil && s.Force:
-		v.Type, v.Forced = byForce, 0
+		v.Type, v.Forced, v.ForcedFor = byForce, 0, 0
 	}
 	if released || (v.Roused || wakeupFired) && !s.Locks(v.State, now) {
 		v.Phase = Waking
@@ -76,9 +81,13 @@ func (s *Settings) stepDown(v *Verdict, now int64, wakeupFired bool) {
 	v.Roused = false
 }
 
+func (s *Settings) asksNewDuration(state State) bool {
+	return s.ForceDuration != nil && (state.Type != byForcedDuration || state.ForcedFor != *s.ForceDuration)
+}
+
 // Locks reports whether a forced duration keeps a space asleep, whatever happens.
 func (s *Settings) Locks(state State, now int64) bool {
-	return s.ForceDuration != nil && (*s.ForceDuration == 0 || state.Type != byForcedDuration || now < state.Forced+*s.ForceDuration)
+	return s.ForceDuration != nil && (*s.ForceDuration == 0 || s.asksNewDuration(state) || now < state.Forced+*s.ForceDuration)
 }
 
 // keptBy says why a space is never deleted, or is "".
@@ -159,7 +168,7 @@ func (s State) Woken(now int64) State {
 	if s.Since != 0 {
 		s.history = s.with(s.Since, now)
 	}
-	s.Phase, s.Since, s.Type, s.Forced, s.Woke = Awake, 0, "", 0, now
+	s.Phase, s.Since, s.Type, s.Forced, s.ForcedFor, s.Woke = Awake, 0, "", 0, 0, now
 	s.Spared, s.Requested, s.Running, s.Troubles = nil, Requests{}, nil, nil
 	s.Strict, s.Porous = false, false
 	return s
