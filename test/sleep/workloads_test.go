@@ -195,6 +195,20 @@ func TestExclusionHoldsUntilAConstraintForbidsIt(t *testing.T) {
 	s.awaitPods("cron own own own template")
 }
 
+func TestDeleteAllPodsLeavesASuspendedJobToItsController(t *testing.T) {
+	t.Parallel()
+	s := newSpace(t, "unhurried", "delete-all-pods", "true")
+	s.create(workload("Job", "job", 0).With("spec.managedBy", "example.com/slow"), fleettest.Pod("bare"))
+	s.create(fleettest.Pod("job-1").With("metadata.ownerReferences", []object{
+		{"apiVersion": "batch/v1", "kind": "Job", "name": "job", "uid": s.get("jobs/job").Text("metadata.uid"), "controller": true},
+	}))
+	s.sleep()
+	s.settle()
+	s.awaitPods("job")
+	s.patch("jobs/job", "spec.suspend", false)
+	s.awaitPods("")
+}
+
 func TestABarePodRunsOnAndANewOneWakesTheSpace(t *testing.T) {
 	t.Parallel()
 	s := newSpace(t, "bare")

@@ -81,11 +81,11 @@ func (s *site) sweep(ctx context.Context, namespace *corev1.Namespace, spared []
 		if each.DeletionTimestamp != nil || each.isAmong(spared) || each.excluded && !settings.Strict {
 			continue
 		}
-		stranded, err := s.isStranded(ctx, each)
+		goes, err := s.mustGo(ctx, each, settings.DeleteAllPods)
 		if cluster.IgnoreNotFound(err) != nil {
 			return err
 		}
-		if stranded || settings.DeleteAllPods {
+		if goes {
 			unwanted = append(unwanted, each)
 		}
 	}
@@ -107,18 +107,25 @@ func (s *site) sweep(ctx context.Context, namespace *corev1.Namespace, spared []
 	return err
 }
 
-// isStranded leaves a parked StatefulSet to stop in order. It leaves a Job's pod alone, since its deletion would count as a failure.
-func (s *site) isStranded(ctx context.Context, each *pod) (bool, error) {
-	switch each.controller.Kind {
-	case workload.ReplicaSets.Name, workload.ReplicationControllers.Name, workload.DaemonSets.Name:
+// mustGo leaves a parked StatefulSet to stop in order, unless all pods are to go.
+// It always leaves a suspended Job to stop its pods, since any other deletion would count as a failure.
+func (s *site) mustGo(ctx context.Context, each *pod, all bool) (bool, error) {
+	kind := workload.Jobs
+	switch name := each.controller.Kind; {
+	case name == workload.ReplicaSets.Name, name == workload.ReplicationControllers.Name, name == workload.DaemonSets.Name:
 		return true, nil
-	case workload.StatefulSets.Name:
-		set, err := workload.StatefulSets.Get(ctx, s.session.Link, each.Namespace, each.controller.Name)
-		if err == nil && set.Number("spec", "replicas") == 0 {
-			s.queue.AddAfter(each.Namespace, 5*time.Second) // in case it does not stay so
-			return false, nil
-		}
-		return err == nil, err
+	case name == workload.StatefulSets.Name && !all:
+		kind = workload.StatefulSets
+	case name != workload.Jobs.Name || !all:
+		return all, nil
 	}
-	return false, nil
+	owner, err := kind.Get(ctx, s.session.Link, each.Namespace, each.controller.Name)
+	if err != nil {
+		return all, err
+	}
+	if owner.Suspended() || kind == workload.StatefulSets && owner.Number("spec", "replicas") == 0 {
+		s.queue.AddAfter(each.Namespace, 5*time.Second) // in case it does not stay so
+		return false, nil
+	}
+	return true, nil
 }
