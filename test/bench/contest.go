@@ -149,7 +149,7 @@ func (c *contest) contend(ctx context.Context, r *race, client int) error {
 		default:
 			c.refusals.Add(1)
 			if refused++; proxied || full || refused >= r.loyalty {
-				space += 1 + rand.N(c.spaces-1) //nolint:gosec // it only spreads the load
+				space += 1 + rand.N(c.spaces-1)
 			}
 			if full && !finished {
 				finished = true
@@ -160,7 +160,7 @@ func (c *contest) contend(ctx context.Context, r *race, client int) error {
 		if !proxied {
 			longest += min(4*time.Since(began), 5*time.Second)
 		}
-		if err := pause(ctx, rand.N(longest)); err != nil { //nolint:gosec // likewise
+		if err := pause(ctx, rand.N(longest)); err != nil {
 			return err
 		}
 	}

@@ -49,12 +49,11 @@ func TestSpacesAreTransferredAndOutliveTheirOwners(t *testing.T) {
 	wantSpaces(t, admin, "?fieldSelector=status.ownerless=true,metadata.name="+name)
 }
 
-// heldShare is a RoleBinding that a finalizer keeps from going. It returns its path.
-func heldShare(t *testing.T, owner *garrettest.Client, space, group string) string {
+// heldShare is a RoleBinding that a finalizer keeps from going.
+func heldShare(t *testing.T, owner *garrettest.Client, space, group string) {
 	t.Helper()
 	path := fleettest.Share(t, owner, space, group, "loft-cluster-space-admin")
 	setField(t, owner, path, "metadata.finalizers", []string{"example.com/hold"}).Want(t, http.StatusOK)
-	return path
 }
 
 func TestATransferEndsTheFormerOwnersOwnBindings(t *testing.T) {

@@ -55,7 +55,7 @@ func (e *exchange) obliging(next http.RoundTripper) http.RoundTripper {
 		}
 		ctx := request.Context()
 		send := func() (err error) {
-			response, err = sendAgain(next, request, body)
+			response, err = sendAgain(next, request, body) //nolint:bodyclose // the caller closes the last, and sendAgain the refusals
 			return err
 		}
 		err = e.Budgets.Fit(ctx, owner, e.action.Cluster, e.action.Namespace, func() error { return e.awake(ctx, send) })

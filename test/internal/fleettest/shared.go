@@ -63,7 +63,7 @@ func (packageTB) Cleanup(cleanup func()) {
 }
 
 func (p packageTB) TempDir() string {
-	dir, err := os.MkdirTemp("", "garret-test-") //nolint:usetesting // it must outlive the test
+	dir, err := os.MkdirTemp("", "garret-test-")
 	if err != nil {
 		p.Fatal(err)
 	}

@@ -107,7 +107,7 @@ func spaceSleepCommand() *cobra.Command {
 		kind, end := forcedDurationSleep, "until it is woken with garret space wake"
 		switch {
 		case length > 0:
-			duration, end = proto.Int64(int64(length)), fmt.Sprintf("for %s, and then until it is used", time.Duration(length)*time.Second)
+			duration, end = new(int64(length)), fmt.Sprintf("for %s, and then until it is used", time.Duration(length)*time.Second)
 		case in.Flags().Changed("for"):
 			return errors.New("--for must be more than 0; for a sleep without an end, use --until-woken")
 		case untilWoken:
