@@ -57,7 +57,8 @@ func embeddedConfig(dir string, logger *slog.Logger) *embed.Config {
 	config.ZapLoggerBuilder = embed.NewZapLoggerBuilder(zapTo(logger))
 	config.QuotaBackendBytes = 8 << 30
 	// A lone member has no rival to wait for, and no follower to keep entries for.
-	config.TickMs, config.ElectionMs = 10, 100
+	// It elects itself within five ticks. Faster ones would be most of what an idle server costs.
+	config.TickMs, config.ElectionMs = 100, 500
 	config.SnapshotCatchUpEntries = 10
 	return config
 }
