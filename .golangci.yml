@@ -49,7 +49,7 @@ linters:
       rules:
         doors:
           files:
-            - "**/server/internal/{gateway,proxy,discovery,openapi,table,transport,sieve,graft}/**"
+            - "**/server/internal/{gateway,proxy,discovery,openapi,table,transport,sieve,graft,container}/**"
             - "!$test"
           list-mode: lax
           deny:

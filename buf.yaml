@@ -8,6 +8,9 @@ modules:
         - RPC_REQUEST_RESPONSE_UNIQUE
         - RPC_REQUEST_STANDARD_NAME
         - RPC_RESPONSE_STANDARD_NAME
+      ignore_only:
+        # Google's clients know these values by their bare names.
+        ENUM_VALUE_PREFIX: [proto/garret/container]
     breaking:
       use: [FILE]
   # google/api, which `make generate` prints from its Go descriptors.

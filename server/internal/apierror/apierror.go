@@ -42,6 +42,14 @@ func BadRequest(format string, args ...any) error {
 	return New(http.StatusBadRequest, metav1.StatusReasonBadRequest, format, args...)
 }
 
+// reasonFailedPrecondition is Google's, and has no counterpart in Kubernetes.
+const reasonFailedPrecondition = "FailedPrecondition"
+
+// FailedPrecondition says that a request is sound, but not in the present state.
+func FailedPrecondition(format string, args ...any) error {
+	return New(http.StatusBadRequest, reasonFailedPrecondition, format, args...)
+}
+
 // TooLarge says that a request is past a limit.
 func TooLarge(format string, args ...any) error {
 	return New(http.StatusRequestEntityTooLarge, metav1.StatusReasonRequestEntityTooLarge, format, args...)
@@ -129,6 +137,9 @@ func Code(err error) codes.Code {
 	explained := explain(err)
 	if explained.Reason == metav1.StatusReasonAlreadyExists {
 		return codes.AlreadyExists
+	}
+	if explained.Reason == reasonFailedPrecondition {
+		return codes.FailedPrecondition
 	}
 	if code, ok := grpcCodes[explained.Code]; ok {
 		return code

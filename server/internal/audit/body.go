@@ -38,7 +38,7 @@ func requestBody(request *Request) (body, omission string) {
 	switch route, message := request.Method.Routes[0], request.Body.ProtoReflect(); {
 	case route.Body != nil && message.Has(route.Body):
 		return redacted(message.Get(route.Body).Message().Interface())
-	case route.Body == nil && route.HTTPMethod == http.MethodPost:
+	case route.Body == nil && (route.HTTPMethod == http.MethodPost || route.HTTPMethod == http.MethodPut):
 		return redacted(request.Body)
 	}
 	return "", ""

@@ -32,6 +32,7 @@ const (
 	byAdmission
 	byMembership
 	byOversight
+	byTranslation
 )
 
 // Allowed reports whether there is a grant.
@@ -59,6 +60,8 @@ func (g Grant) String() string {
 		return "allowed by a RoleBinding for " + Describe(g.group)
 	case g.source == byOversight:
 		return "allowed to those who see every space of the cluster"
+	case g.source == byTranslation:
+		return "allowed to everybody, and limited to what they may do with virtual clusters and tasks"
 	}
 	return "no role, owner or access rule allows it"
 }
@@ -80,6 +83,8 @@ func (d *Directory) Decide(rights *Rights, action schema.Action, object *resourc
 	switch {
 	case isAboutOneself(action):
 		return Grant{source: bySelf}
+	case isTranslated(action):
+		return Grant{source: byTranslation}
 	case d.isFiltered(action):
 		return Grant{source: byFilter}
 	case describesCluster(action) && rights.Admitted(action.Name):
@@ -159,6 +164,11 @@ func isAboutOneself(action schema.Action) bool {
 		return action.Verb == schema.VerbCreate && action.Group == "authentication.k8s.io"
 	}
 	return false
+}
+
+// isTranslated matches the calls of the Container API, which asks again about each action that a call stands for.
+func isTranslated(action schema.Action) bool {
+	return action.Resource == "" && strings.HasPrefix(action.Path, "/container/")
 }
 
 // isFiltered matches the lists and watches that the engine limits to what their caller may get.

@@ -20,7 +20,7 @@ func reaches(rule *v1.AccessKeyScopeRule, action schema.Action) bool {
 }
 
 func inScope(scope *v1.AccessKeyScope, action schema.Action) bool {
-	if len(scope.GetRules()) == 0 || !action.InCluster && isAboutOneself(action) {
+	if len(scope.GetRules()) == 0 || !action.InCluster && (isAboutOneself(action) || isTranslated(action)) {
 		return true
 	}
 	return slices.ContainsFunc(scope.GetRules(), func(rule *v1.AccessKeyScopeRule) bool {

@@ -3,7 +3,6 @@ package gateway
 import (
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 )
 
@@ -33,7 +32,5 @@ func (g *Gateway) Fail(w http.ResponseWriter, r *http.Request, err error) {
 
 // Reply answers with JSON, and the call's warnings.
 func (g *Gateway) Reply(w http.ResponseWriter, r *http.Request, code int, json []byte) {
-	w.Header().Set("Content-Length", strconv.Itoa(len(json)))
-	g.newExchange(w, r).writeHeader(code)
-	document{json}.writeTo(w)
+	g.newExchange(w, r).writeJSON(code, json)
 }

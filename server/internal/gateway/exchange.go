@@ -25,6 +25,7 @@ type exchange struct {
 	call     *rpc.Call
 	clock    clock.PassiveClock
 
+	dialect    *Dialect // nil for Kubernetes'
 	target     schema.Target
 	form       form
 	reply      proto.Message
@@ -108,6 +109,10 @@ func (e *exchange) fail(err error) {
 	}
 	if seconds := failure.GetDetails().GetRetryAfterSeconds(); seconds > 0 {
 		e.response.Header().Set("Retry-After", strconv.Itoa(int(seconds)))
+	}
+	if e.dialect != nil {
+		e.writeJSON(e.dialect.Failure(err))
+		return
 	}
 	e.render(int(failure.GetCode()), failure)
 }

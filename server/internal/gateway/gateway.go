@@ -31,6 +31,7 @@ const Prefix = "/kubernetes/management"
 // Config is what the door leads to.
 type Config struct {
 	Services []*rpc.Service
+	Dialects []*Dialect // their services are among the above
 	Guard    *guard.Guard
 	Clock    clock.PassiveClock
 	Metrics  http.Handler
@@ -47,6 +48,7 @@ type Gateway struct {
 	// A mux tries its routes one by one, so each resource has its own.
 	resources map[resourceName]*runtime.ServeMux
 	paths     map[string]pathRoute // outside /apis
+	dialects  map[*Dialect]*runtime.ServeMux
 	documents *http.ServeMux
 }
 
@@ -60,6 +62,7 @@ type resourceName struct{ group, version, resource string }
 // New returns the REST door.
 func New(config Config) (*Gateway, error) {
 	door := &Gateway{Config: config, clusterGroups: map[string]bool{}, resources: map[resourceName]*runtime.ServeMux{}, paths: map[string]pathRoute{}}
+	door.dialects = map[*Dialect]*runtime.ServeMux{}
 	for _, service := range config.Services {
 		if err := door.route(service); err != nil {
 			return nil, err
@@ -90,6 +93,12 @@ func (g *Gateway) route(service *rpc.Service) error {
 		runtime.WithDisablePathLengthFallback(),
 		runtime.WithDisableHTTPMethodOverride(),
 	)
+	for _, dialect := range g.Dialects {
+		if dialect.Service == service {
+			g.dialects[dialect] = mux
+			return service.Routes(mux, conn)
+		}
+	}
 	for _, method := range service.Methods {
 		if method.Resource != "" {
 			g.resources[resourceName{method.Group, method.Version, method.Resource}] = mux
@@ -112,6 +121,9 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	exchange, route := g.newExchange(w, r), g.paths[r.URL.Path]
+	if g.serveDialect(exchange) {
+		return
+	}
 	if err := g.Guard.Screen(r.Context(), route.anonymous); err != nil {
 		exchange.fail(err)
 		return

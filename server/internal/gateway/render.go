@@ -74,6 +74,14 @@ func (e *exchange) document(reply proto.Message) document {
 	return document{kubejson.Marshal(reply)}
 }
 
+// writeJSON answers with JSON, whichever form was asked for.
+func (e *exchange) writeJSON(code int, json []byte) {
+	e.form = form{}
+	e.response.Header().Set("Content-Length", strconv.Itoa(len(json)))
+	e.writeHeader(code)
+	document{json}.writeTo(e.response)
+}
+
 // Shared, to spare every answer their allocation.
 var uncached, unsniffed = []string{"no-cache, private"}, []string{"nosniff"}
 
