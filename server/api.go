@@ -46,6 +46,7 @@ type api struct {
 	spaces   *spaces.Feature
 	budgets  *budget.Feature
 	sleep    *sleep.Feature
+	apps     *apps.Feature
 	services []*rpc.Service
 	guard    *guard.Guard
 }
@@ -70,8 +71,8 @@ func newAPI(store *storage.Store, config Config, link func(secret string) string
 	a.budgets = budget.Declare(a.engine, a.fleet, a.spaces, a.metrics)
 	a.sleep = sleep.Declare(a.engine, a.fleet, a.spaces)
 	a.identity.ReviewerIn = a.spaces.Reviewer
-	apps.Declare(a.engine)
-	vcluster.Declare(a.engine)
+	a.apps = apps.Declare(a.engine, apps.Config{Directory: a.identity.Directory, Repositories: a.settings.Repositories})
+	vcluster.Declare(a.engine, a.identity.Directory.Clusters)
 
 	a.services = slices.Concat(a.engine.Services(), a.identity.Services(), a.fleet.Services(), []*rpc.Service{a.sleep.Service(), a.trail.Service()})
 	a.guard = guard.New(guard.Config{

@@ -101,7 +101,7 @@ func validateAnswers(parameter *managementv1.AppParameter, path *field.Path) fie
 	if parameter.Min != nil && parameter.Max != nil && parameter.GetMin() > parameter.GetMax() {
 		errs = append(errs, field.Invalid(path.Child("max"), parameter.GetMax(), fmt.Sprintf("must be at least min, which is %d", parameter.GetMin())))
 	}
-	if parameter.GetType() == "enum" && len(parameter.GetOptions()) == 0 {
+	if parameter.GetType() == typeEnum && len(parameter.GetOptions()) == 0 {
 		return append(errs, field.Required(path.Child("options"), "an enum needs options to choose from"))
 	}
 	if fault := defaultFault(parameter); fault != "" {
@@ -118,15 +118,15 @@ func defaultFault(parameter *managementv1.AppParameter) string {
 		return ""
 	}
 	switch parameter.GetType() {
-	case "boolean":
+	case typeBoolean:
 		if _, err := strconv.ParseBool(value); err != nil {
 			return `must be "true" or "false"`
 		}
-	case "number":
+	case typeNumber:
 		if _, err := strconv.ParseInt(value, 10, 64); err != nil {
 			return "must be an integer"
 		}
-	case "enum":
+	case typeEnum:
 		if !slices.Contains(parameter.GetOptions(), value) {
 			return "must be one of the options"
 		}

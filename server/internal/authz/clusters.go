@@ -213,7 +213,7 @@ func (d *Directory) Holder(group string) *Rights {
 // describesCluster matches what everybody may read of a cluster that they are let into.
 func describesCluster(action schema.Action) bool {
 	return action.Verb == schema.VerbGet && action.Group == ManagementGroup && action.Resource == "clusters" &&
-		(action.Subresource == "" || action.Subresource == "members" || action.Subresource == "memberaccess")
+		slices.Contains([]string{"", "members", "memberaccess", "charts", "virtualclusterdefaults"}, action.Subresource)
 }
 
 func (d *Directory) decideInCluster(rights *Rights, action schema.Action, object *resource.Object) Grant {

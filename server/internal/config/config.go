@@ -8,6 +8,7 @@ package config
 import (
 	"context"
 	"fmt"
+	"sync"
 	"sync/atomic"
 
 	"google.golang.org/protobuf/proto"
@@ -31,6 +32,7 @@ type Settings struct {
 	trail           *audit.Trail
 	isAdministrator func(context.Context) bool
 	current         atomic.Pointer[v1.ConfigStatus]
+	repositories    atomic.Pointer[func() []*v1.HelmChartRepository]
 }
 
 // Declare adds the Config to an engine, and keeps the trail configured by it.
@@ -65,6 +67,7 @@ func (s *Settings) adopt(_, next *resource.Object) {
 		config, _ = next.Message.(*v1.Config)
 	}
 	s.current.Store(config.GetStatus())
+	s.repositories.Store(new(sync.OnceValue(func() []*v1.HelmChartRepository { return repositoriesOf(config) })))
 	s.trail.Configure(config.GetStatus().GetAudit())
 }
 

@@ -8,8 +8,9 @@ import (
 )
 
 // Declare adds the package's kinds to an engine.
-func Declare(engine *resource.Engine) {
-	resource.Declare(engine, resource.Rules[*v1.VirtualClusterTemplate]{
+func Declare(engine *resource.Engine, clusters *resource.Kind) {
+	templates := resource.Declare(engine, resource.Rules[*v1.VirtualClusterTemplate]{
 		Routes: rpc.Gateway(v1.RegisterVirtualClusterTemplateServiceHandlerClient, v1.NewVirtualClusterTemplateServiceClient),
 	})
+	serveDefaults(clusters, templates)
 }

@@ -413,8 +413,11 @@ type ListMeta struct {
 	// The clusters that do not answer, for kinds such as Space. Their objects are
 	// listed as they were last seen.
 	UnreachableClusters []string `protobuf:"bytes,4,rep,name=unreachable_clusters,json=unreachableClusters,proto3" json:"unreachable_clusters,omitempty"`
-	unknownFields       protoimpl.UnknownFields
-	sizeCache           protoimpl.SizeCache
+	// The virtual clusters whose objects are left out because they sleep or do not
+	// answer, each as `CLUSTER/SPACE/NAME`.
+	UnreachableVirtualClusters []string `protobuf:"bytes,5,rep,name=unreachable_virtual_clusters,json=unreachableVirtualClusters,proto3" json:"unreachable_virtual_clusters,omitempty"`
+	unknownFields              protoimpl.UnknownFields
+	sizeCache                  protoimpl.SizeCache
 }
 
 func (x *ListMeta) Reset() {
@@ -471,6 +474,13 @@ func (x *ListMeta) GetRemainingItemCount() int64 {
 func (x *ListMeta) GetUnreachableClusters() []string {
 	if x != nil {
 		return x.UnreachableClusters
+	}
+	return nil
+}
+
+func (x *ListMeta) GetUnreachableVirtualClusters() []string {
+	if x != nil {
+		return x.UnreachableVirtualClusters
 	}
 	return nil
 }
@@ -650,12 +660,13 @@ const file_garret_common_v1_meta_proto_rawDesc = "" +
 	"\vfields_type\x18\x05 \x01(\tR\n" +
 	"fieldsType\x12#\n" +
 	"\tfields_v1\x18\x06 \x01(\tB\x06\x82\xa8\x19\x02\x10\x0eR\bfieldsV1\x12 \n" +
-	"\vsubresource\x18\a \x01(\tR\vsubresource\"\xda\x01\n" +
+	"\vsubresource\x18\a \x01(\tR\vsubresource\"\x9c\x02\n" +
 	"\bListMeta\x12)\n" +
 	"\x10resource_version\x18\x01 \x01(\tR\x0fresourceVersion\x12 \n" +
 	"\x0econtinue_token\x18\x02 \x01(\tR\bcontinue\x125\n" +
 	"\x14remaining_item_count\x18\x03 \x01(\x03H\x00R\x12remainingItemCount\x88\x01\x01\x121\n" +
-	"\x14unreachable_clusters\x18\x04 \x03(\tR\x13unreachableClustersB\x17\n" +
+	"\x14unreachable_clusters\x18\x04 \x03(\tR\x13unreachableClusters\x12@\n" +
+	"\x1cunreachable_virtual_clusters\x18\x05 \x03(\tR\x1aunreachableVirtualClustersB\x17\n" +
 	"\x15_remaining_item_count\"\xfd\x01\n" +
 	"\rLabelSelector\x12S\n" +
 	"\fmatch_labels\x18\x01 \x03(\v20.garret.common.v1.LabelSelector.MatchLabelsEntryR\vmatchLabels\x12W\n" +

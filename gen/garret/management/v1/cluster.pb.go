@@ -640,6 +640,291 @@ func (x *ResetClusterRequest) GetFieldValidation() string {
 	return ""
 }
 
+// ClusterCharts is the charts on offer, which are the same for every cluster.
+type ClusterCharts struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The cluster's name.
+	Metadata *v1.ObjectMeta `protobuf:"bytes,1,opt,name=metadata,proto3" json:"metadata,omitempty"`
+	// The charts, in the order of their repositories and names.
+	Charts []*HelmChart `protobuf:"bytes,2,rep,name=charts,proto3" json:"charts,omitempty"`
+	// An index is still being read. Ask again for the rest.
+	Busy          bool `protobuf:"varint,3,opt,name=busy,proto3" json:"busy,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ClusterCharts) Reset() {
+	*x = ClusterCharts{}
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ClusterCharts) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ClusterCharts) ProtoMessage() {}
+
+func (x *ClusterCharts) ProtoReflect() protoreflect.Message {
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ClusterCharts.ProtoReflect.Descriptor instead.
+func (*ClusterCharts) Descriptor() ([]byte, []int) {
+	return file_garret_management_v1_cluster_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *ClusterCharts) GetMetadata() *v1.ObjectMeta {
+	if x != nil {
+		return x.Metadata
+	}
+	return nil
+}
+
+func (x *ClusterCharts) GetCharts() []*HelmChart {
+	if x != nil {
+		return x.Charts
+	}
+	return nil
+}
+
+func (x *ClusterCharts) GetBusy() bool {
+	if x != nil {
+		return x.Busy
+	}
+	return false
+}
+
+// HelmChart is a chart in a repository.
+type HelmChart struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What its newest version says of itself.
+	Metadata *v1.ChartMetadata `protobuf:"bytes,1,opt,name=metadata,proto3" json:"metadata,omitempty"`
+	// Its versions, the newest first.
+	Versions []string `protobuf:"bytes,2,rep,name=versions,proto3" json:"versions,omitempty"`
+	// Its repository, without credentials.
+	Repository    *HelmChartRepository `protobuf:"bytes,3,opt,name=repository,proto3" json:"repository,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *HelmChart) Reset() {
+	*x = HelmChart{}
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *HelmChart) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*HelmChart) ProtoMessage() {}
+
+func (x *HelmChart) ProtoReflect() protoreflect.Message {
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use HelmChart.ProtoReflect.Descriptor instead.
+func (*HelmChart) Descriptor() ([]byte, []int) {
+	return file_garret_management_v1_cluster_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *HelmChart) GetMetadata() *v1.ChartMetadata {
+	if x != nil {
+		return x.Metadata
+	}
+	return nil
+}
+
+func (x *HelmChart) GetVersions() []string {
+	if x != nil {
+		return x.Versions
+	}
+	return nil
+}
+
+func (x *HelmChart) GetRepository() *HelmChartRepository {
+	if x != nil {
+		return x.Repository
+	}
+	return nil
+}
+
+// RefreshClusterChartsRequest asks for the indexes to be read again.
+type RefreshClusterChartsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The cluster's name.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Kept for Kubernetes clients. It may be empty.
+	ClusterCharts *ClusterCharts `protobuf:"bytes,2,opt,name=cluster_charts,json=clusterCharts,proto3" json:"cluster_charts,omitempty"`
+	// `All` returns the charts without reading the indexes again.
+	DryRun []string `protobuf:"bytes,3,rep,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	// What unknown fields cause: `Ignore`, `Warn` (the default) or `Strict`.
+	FieldValidation string `protobuf:"bytes,4,opt,name=field_validation,json=fieldValidation,proto3" json:"field_validation,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
+}
+
+func (x *RefreshClusterChartsRequest) Reset() {
+	*x = RefreshClusterChartsRequest{}
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RefreshClusterChartsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RefreshClusterChartsRequest) ProtoMessage() {}
+
+func (x *RefreshClusterChartsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RefreshClusterChartsRequest.ProtoReflect.Descriptor instead.
+func (*RefreshClusterChartsRequest) Descriptor() ([]byte, []int) {
+	return file_garret_management_v1_cluster_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *RefreshClusterChartsRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *RefreshClusterChartsRequest) GetClusterCharts() *ClusterCharts {
+	if x != nil {
+		return x.ClusterCharts
+	}
+	return nil
+}
+
+func (x *RefreshClusterChartsRequest) GetDryRun() []string {
+	if x != nil {
+		return x.DryRun
+	}
+	return nil
+}
+
+func (x *RefreshClusterChartsRequest) GetFieldValidation() string {
+	if x != nil {
+		return x.FieldValidation
+	}
+	return ""
+}
+
+// ClusterVirtualClusterDefaults is what a new virtual cluster starts with, unless
+// its maker chooses a template.
+type ClusterVirtualClusterDefaults struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The cluster's name.
+	Metadata *v1.ObjectMeta `protobuf:"bytes,1,opt,name=metadata,proto3" json:"metadata,omitempty"`
+	// The template that the cluster's annotation
+	// `virtualcluster.loft.sh/default-template` names, without its owner and access.
+	DefaultTemplate *VirtualClusterTemplate `protobuf:"bytes,2,opt,name=default_template,json=defaultTemplate,proto3" json:"default_template,omitempty"`
+	// That template's chart version. Empty leaves the choice to the driver.
+	LatestVersion string `protobuf:"bytes,3,opt,name=latest_version,json=latestVersion,proto3" json:"latest_version,omitempty"`
+	// That template's values, as YAML.
+	Values string `protobuf:"bytes,4,opt,name=values,proto3" json:"values,omitempty"`
+	// What is wrong with the defaults, for people.
+	Warning       string `protobuf:"bytes,5,opt,name=warning,proto3" json:"warning,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ClusterVirtualClusterDefaults) Reset() {
+	*x = ClusterVirtualClusterDefaults{}
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ClusterVirtualClusterDefaults) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ClusterVirtualClusterDefaults) ProtoMessage() {}
+
+func (x *ClusterVirtualClusterDefaults) ProtoReflect() protoreflect.Message {
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ClusterVirtualClusterDefaults.ProtoReflect.Descriptor instead.
+func (*ClusterVirtualClusterDefaults) Descriptor() ([]byte, []int) {
+	return file_garret_management_v1_cluster_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *ClusterVirtualClusterDefaults) GetMetadata() *v1.ObjectMeta {
+	if x != nil {
+		return x.Metadata
+	}
+	return nil
+}
+
+func (x *ClusterVirtualClusterDefaults) GetDefaultTemplate() *VirtualClusterTemplate {
+	if x != nil {
+		return x.DefaultTemplate
+	}
+	return nil
+}
+
+func (x *ClusterVirtualClusterDefaults) GetLatestVersion() string {
+	if x != nil {
+		return x.LatestVersion
+	}
+	return ""
+}
+
+func (x *ClusterVirtualClusterDefaults) GetValues() string {
+	if x != nil {
+		return x.Values
+	}
+	return ""
+}
+
+func (x *ClusterVirtualClusterDefaults) GetWarning() string {
+	if x != nil {
+		return x.Warning
+	}
+	return ""
+}
+
 // ClusterAccounts is a cluster that someone has access to.
 type ClusterAccounts struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -653,7 +938,7 @@ type ClusterAccounts struct {
 
 func (x *ClusterAccounts) Reset() {
 	*x = ClusterAccounts{}
-	mi := &file_garret_management_v1_cluster_proto_msgTypes[8]
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -665,7 +950,7 @@ func (x *ClusterAccounts) String() string {
 func (*ClusterAccounts) ProtoMessage() {}
 
 func (x *ClusterAccounts) ProtoReflect() protoreflect.Message {
-	mi := &file_garret_management_v1_cluster_proto_msgTypes[8]
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -678,7 +963,7 @@ func (x *ClusterAccounts) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClusterAccounts.ProtoReflect.Descriptor instead.
 func (*ClusterAccounts) Descriptor() ([]byte, []int) {
-	return file_garret_management_v1_cluster_proto_rawDescGZIP(), []int{8}
+	return file_garret_management_v1_cluster_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ClusterAccounts) GetCluster() *Cluster {
@@ -708,7 +993,7 @@ type ClusterList struct {
 
 func (x *ClusterList) Reset() {
 	*x = ClusterList{}
-	mi := &file_garret_management_v1_cluster_proto_msgTypes[9]
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -720,7 +1005,7 @@ func (x *ClusterList) String() string {
 func (*ClusterList) ProtoMessage() {}
 
 func (x *ClusterList) ProtoReflect() protoreflect.Message {
-	mi := &file_garret_management_v1_cluster_proto_msgTypes[9]
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -733,7 +1018,7 @@ func (x *ClusterList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClusterList.ProtoReflect.Descriptor instead.
 func (*ClusterList) Descriptor() ([]byte, []int) {
-	return file_garret_management_v1_cluster_proto_rawDescGZIP(), []int{9}
+	return file_garret_management_v1_cluster_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *ClusterList) GetMetadata() *v1.ListMeta {
@@ -764,7 +1049,7 @@ type ClusterEvent struct {
 
 func (x *ClusterEvent) Reset() {
 	*x = ClusterEvent{}
-	mi := &file_garret_management_v1_cluster_proto_msgTypes[10]
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -776,7 +1061,7 @@ func (x *ClusterEvent) String() string {
 func (*ClusterEvent) ProtoMessage() {}
 
 func (x *ClusterEvent) ProtoReflect() protoreflect.Message {
-	mi := &file_garret_management_v1_cluster_proto_msgTypes[10]
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -789,7 +1074,7 @@ func (x *ClusterEvent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ClusterEvent.ProtoReflect.Descriptor instead.
 func (*ClusterEvent) Descriptor() ([]byte, []int) {
-	return file_garret_management_v1_cluster_proto_rawDescGZIP(), []int{10}
+	return file_garret_management_v1_cluster_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ClusterEvent) GetType() string {
@@ -823,7 +1108,7 @@ type CreateClusterRequest struct {
 
 func (x *CreateClusterRequest) Reset() {
 	*x = CreateClusterRequest{}
-	mi := &file_garret_management_v1_cluster_proto_msgTypes[11]
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -835,7 +1120,7 @@ func (x *CreateClusterRequest) String() string {
 func (*CreateClusterRequest) ProtoMessage() {}
 
 func (x *CreateClusterRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_garret_management_v1_cluster_proto_msgTypes[11]
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -848,7 +1133,7 @@ func (x *CreateClusterRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateClusterRequest.ProtoReflect.Descriptor instead.
 func (*CreateClusterRequest) Descriptor() ([]byte, []int) {
-	return file_garret_management_v1_cluster_proto_rawDescGZIP(), []int{11}
+	return file_garret_management_v1_cluster_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *CreateClusterRequest) GetCluster() *Cluster {
@@ -899,7 +1184,7 @@ type UpdateClusterRequest struct {
 
 func (x *UpdateClusterRequest) Reset() {
 	*x = UpdateClusterRequest{}
-	mi := &file_garret_management_v1_cluster_proto_msgTypes[12]
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -911,7 +1196,7 @@ func (x *UpdateClusterRequest) String() string {
 func (*UpdateClusterRequest) ProtoMessage() {}
 
 func (x *UpdateClusterRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_garret_management_v1_cluster_proto_msgTypes[12]
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -924,7 +1209,7 @@ func (x *UpdateClusterRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateClusterRequest.ProtoReflect.Descriptor instead.
 func (*UpdateClusterRequest) Descriptor() ([]byte, []int) {
-	return file_garret_management_v1_cluster_proto_rawDescGZIP(), []int{12}
+	return file_garret_management_v1_cluster_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *UpdateClusterRequest) GetCluster() *Cluster {
@@ -975,7 +1260,7 @@ type DeleteClusterResponse struct {
 
 func (x *DeleteClusterResponse) Reset() {
 	*x = DeleteClusterResponse{}
-	mi := &file_garret_management_v1_cluster_proto_msgTypes[13]
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -987,7 +1272,7 @@ func (x *DeleteClusterResponse) String() string {
 func (*DeleteClusterResponse) ProtoMessage() {}
 
 func (x *DeleteClusterResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_garret_management_v1_cluster_proto_msgTypes[13]
+	mi := &file_garret_management_v1_cluster_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1000,7 +1285,7 @@ func (x *DeleteClusterResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteClusterResponse.ProtoReflect.Descriptor instead.
 func (*DeleteClusterResponse) Descriptor() ([]byte, []int) {
-	return file_garret_management_v1_cluster_proto_rawDescGZIP(), []int{13}
+	return file_garret_management_v1_cluster_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *DeleteClusterResponse) GetObject() *Cluster {
@@ -1021,7 +1306,7 @@ var File_garret_management_v1_cluster_proto protoreflect.FileDescriptor
 
 const file_garret_management_v1_cluster_proto_rawDesc = "" +
 	"\n" +
-	"\"garret/management/v1/cluster.proto\x12\x14garret.management.v1\x1a\x1dgarret/common/v1/access.proto\x1a\x1dgarret/common/v1/entity.proto\x1a\x1bgarret/common/v1/meta.proto\x1a\x1egarret/common/v1/options.proto\x1a\x1fgarret/common/v1/requests.proto\x1a\x1dgarret/common/v1/secret.proto\x1a\x1dgarret/common/v1/status.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa3\x03\n" +
+	"\"garret/management/v1/cluster.proto\x12\x14garret.management.v1\x1a\x1dgarret/common/v1/access.proto\x1a\x1cgarret/common/v1/chart.proto\x1a\x1dgarret/common/v1/entity.proto\x1a\x1bgarret/common/v1/meta.proto\x1a\x1egarret/common/v1/options.proto\x1a\x1fgarret/common/v1/requests.proto\x1a\x1dgarret/common/v1/secret.proto\x1a\x1dgarret/common/v1/status.proto\x1a!garret/management/v1/config.proto\x1a3garret/management/v1/virtual_cluster_template.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa3\x03\n" +
 	"\aCluster\x128\n" +
 	"\bmetadata\x18\x01 \x01(\v2\x1c.garret.common.v1.ObjectMetaR\bmetadata\x125\n" +
 	"\x04spec\x18\x02 \x01(\v2!.garret.management.v1.ClusterSpecR\x04spec\x12;\n" +
@@ -1083,7 +1368,30 @@ const file_garret_management_v1_cluster_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12G\n" +
 	"\rcluster_reset\x18\x02 \x01(\v2\".garret.management.v1.ClusterResetR\fclusterReset\x12\x17\n" +
 	"\adry_run\x18\x03 \x03(\tR\x06dryRun\x12)\n" +
-	"\x10field_validation\x18\x04 \x01(\tR\x0ffieldValidation\"f\n" +
+	"\x10field_validation\x18\x04 \x01(\tR\x0ffieldValidation\"\xc7\x01\n" +
+	"\rClusterCharts\x128\n" +
+	"\bmetadata\x18\x01 \x01(\v2\x1c.garret.common.v1.ObjectMetaR\bmetadata\x12?\n" +
+	"\x06charts\x18\x02 \x03(\v2\x1f.garret.management.v1.HelmChartB\x06\x82\xa8\x19\x02@\x01R\x06charts\x12\x12\n" +
+	"\x04busy\x18\x03 \x01(\bR\x04busy:'\x82\xa8\x19#\n" +
+	"\x12management.loft.sh\x12\rclustercharts\"\xaf\x01\n" +
+	"\tHelmChart\x12;\n" +
+	"\bmetadata\x18\x01 \x01(\v2\x1f.garret.common.v1.ChartMetadataR\bmetadata\x12\x1a\n" +
+	"\bversions\x18\x02 \x03(\tR\bversions\x12I\n" +
+	"\n" +
+	"repository\x18\x03 \x01(\v2).garret.management.v1.HelmChartRepositoryR\n" +
+	"repository\"\xc1\x01\n" +
+	"\x1bRefreshClusterChartsRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12J\n" +
+	"\x0ecluster_charts\x18\x02 \x01(\v2#.garret.management.v1.ClusterChartsR\rclusterCharts\x12\x17\n" +
+	"\adry_run\x18\x03 \x03(\tR\x06dryRun\x12)\n" +
+	"\x10field_validation\x18\x04 \x01(\tR\x0ffieldValidation\"\xc4\x02\n" +
+	"\x1dClusterVirtualClusterDefaults\x128\n" +
+	"\bmetadata\x18\x01 \x01(\v2\x1c.garret.common.v1.ObjectMetaR\bmetadata\x12W\n" +
+	"\x10default_template\x18\x02 \x01(\v2,.garret.management.v1.VirtualClusterTemplateR\x0fdefaultTemplate\x12%\n" +
+	"\x0elatest_version\x18\x03 \x01(\tR\rlatestVersion\x12\x16\n" +
+	"\x06values\x18\x04 \x01(\tR\x06values\x12\x18\n" +
+	"\awarning\x18\x05 \x01(\tR\awarning:7\x82\xa8\x193\n" +
+	"\x12management.loft.sh\x12\x1dclustervirtualclusterdefaults\"f\n" +
 	"\x0fClusterAccounts\x127\n" +
 	"\acluster\x18\x01 \x01(\v2\x1d.garret.management.v1.ClusterR\acluster\x12\x1a\n" +
 	"\baccounts\x18\x02 \x03(\tR\baccounts\"\x82\x01\n" +
@@ -1106,7 +1414,7 @@ const file_garret_management_v1_cluster_proto_rawDesc = "" +
 	"\x04name\x18\x05 \x01(\tR\x04name\"\x80\x01\n" +
 	"\x15DeleteClusterResponse\x125\n" +
 	"\x06object\x18\x01 \x01(\v2\x1d.garret.management.v1.ClusterR\x06object\x120\n" +
-	"\x06status\x18\x02 \x01(\v2\x18.garret.common.v1.StatusR\x06status2\xeb\f\n" +
+	"\x06status\x18\x02 \x01(\v2\x18.garret.common.v1.StatusR\x06status2\x80\x11\n" +
 	"\x0eClusterService\x12~\n" +
 	"\n" +
 	"GetCluster\x12\x1c.garret.common.v1.GetRequest\x1a\x1d.garret.management.v1.Cluster\"3\x82\xd3\xe4\x93\x02-\x12+/apis/management.loft.sh/v1/clusters/{name}\x12~\n" +
@@ -1119,7 +1427,10 @@ const file_garret_management_v1_cluster_proto_rawDesc = "" +
 	"\x0eDeleteClusters\x12).garret.common.v1.DeleteCollectionRequest\x1a\x18.garret.common.v1.Status\"5\x82\xd3\xe4\x93\x02/:\aoptions*$/apis/management.loft.sh/v1/clusters\x12\x94\x01\n" +
 	"\x11GetClusterMembers\x12\x1c.garret.common.v1.GetRequest\x1a$.garret.management.v1.ClusterMembers\";\x82\xd3\xe4\x93\x025\x123/apis/management.loft.sh/v1/clusters/{name}/members\x12\xa3\x01\n" +
 	"\x16GetClusterMemberAccess\x12\x1c.garret.common.v1.GetRequest\x1a).garret.management.v1.ClusterMemberAccess\"@\x82\xd3\xe4\x93\x02:\x128/apis/management.loft.sh/v1/clusters/{name}/memberaccess\x12\xa7\x01\n" +
-	"\fResetCluster\x12).garret.management.v1.ResetClusterRequest\x1a\".garret.management.v1.ClusterReset\"H\x82\xd3\xe4\x93\x02B:\rcluster_reset\"1/apis/management.loft.sh/v1/clusters/{name}/resetBl\n" +
+	"\fResetCluster\x12).garret.management.v1.ResetClusterRequest\x1a\".garret.management.v1.ClusterReset\"H\x82\xd3\xe4\x93\x02B:\rcluster_reset\"1/apis/management.loft.sh/v1/clusters/{name}/reset\x12\x91\x01\n" +
+	"\x10GetClusterCharts\x12\x1c.garret.common.v1.GetRequest\x1a#.garret.management.v1.ClusterCharts\":\x82\xd3\xe4\x93\x024\x122/apis/management.loft.sh/v1/clusters/{name}/charts\x12\xba\x01\n" +
+	"\x14RefreshClusterCharts\x121.garret.management.v1.RefreshClusterChartsRequest\x1a#.garret.management.v1.ClusterCharts\"J\x82\xd3\xe4\x93\x02D:\x0ecluster_charts\"2/apis/management.loft.sh/v1/clusters/{name}/charts\x12\xc1\x01\n" +
+	" GetClusterVirtualClusterDefaults\x12\x1c.garret.common.v1.GetRequest\x1a3.garret.management.v1.ClusterVirtualClusterDefaults\"J\x82\xd3\xe4\x93\x02D\x12B/apis/management.loft.sh/v1/clusters/{name}/virtualclusterdefaultsBl\n" +
 	"\x17io.garret.management.v1B\fClusterProtoP\x01ZAgithub.com/garret-io/garret/gen/garret/management/v1;managementv1b\x06proto3"
 
 var (
@@ -1134,89 +1445,109 @@ func file_garret_management_v1_cluster_proto_rawDescGZIP() []byte {
 	return file_garret_management_v1_cluster_proto_rawDescData
 }
 
-var file_garret_management_v1_cluster_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_garret_management_v1_cluster_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
 var file_garret_management_v1_cluster_proto_goTypes = []any{
-	(*Cluster)(nil),                    // 0: garret.management.v1.Cluster
-	(*ClusterSpec)(nil),                // 1: garret.management.v1.ClusterSpec
-	(*ClusterStatus)(nil),              // 2: garret.management.v1.ClusterStatus
-	(*ClusterMembers)(nil),             // 3: garret.management.v1.ClusterMembers
-	(*ClusterMemberAccess)(nil),        // 4: garret.management.v1.ClusterMemberAccess
-	(*ClusterMember)(nil),              // 5: garret.management.v1.ClusterMember
-	(*ClusterReset)(nil),               // 6: garret.management.v1.ClusterReset
-	(*ResetClusterRequest)(nil),        // 7: garret.management.v1.ResetClusterRequest
-	(*ClusterAccounts)(nil),            // 8: garret.management.v1.ClusterAccounts
-	(*ClusterList)(nil),                // 9: garret.management.v1.ClusterList
-	(*ClusterEvent)(nil),               // 10: garret.management.v1.ClusterEvent
-	(*CreateClusterRequest)(nil),       // 11: garret.management.v1.CreateClusterRequest
-	(*UpdateClusterRequest)(nil),       // 12: garret.management.v1.UpdateClusterRequest
-	(*DeleteClusterResponse)(nil),      // 13: garret.management.v1.DeleteClusterResponse
-	(*v1.ObjectMeta)(nil),              // 14: garret.common.v1.ObjectMeta
-	(*v1.UserOrTeam)(nil),              // 15: garret.common.v1.UserOrTeam
-	(*v1.Access)(nil),                  // 16: garret.common.v1.Access
-	(*v1.SecretRef)(nil),               // 17: garret.common.v1.SecretRef
-	(*timestamppb.Timestamp)(nil),      // 18: google.protobuf.Timestamp
-	(*v1.EntityInfo)(nil),              // 19: garret.common.v1.EntityInfo
-	(*v1.ListMeta)(nil),                // 20: garret.common.v1.ListMeta
-	(*v1.Status)(nil),                  // 21: garret.common.v1.Status
-	(*v1.GetRequest)(nil),              // 22: garret.common.v1.GetRequest
-	(*v1.ListRequest)(nil),             // 23: garret.common.v1.ListRequest
-	(*v1.WatchRequest)(nil),            // 24: garret.common.v1.WatchRequest
-	(*v1.PatchRequest)(nil),            // 25: garret.common.v1.PatchRequest
-	(*v1.DeleteRequest)(nil),           // 26: garret.common.v1.DeleteRequest
-	(*v1.DeleteCollectionRequest)(nil), // 27: garret.common.v1.DeleteCollectionRequest
+	(*Cluster)(nil),                       // 0: garret.management.v1.Cluster
+	(*ClusterSpec)(nil),                   // 1: garret.management.v1.ClusterSpec
+	(*ClusterStatus)(nil),                 // 2: garret.management.v1.ClusterStatus
+	(*ClusterMembers)(nil),                // 3: garret.management.v1.ClusterMembers
+	(*ClusterMemberAccess)(nil),           // 4: garret.management.v1.ClusterMemberAccess
+	(*ClusterMember)(nil),                 // 5: garret.management.v1.ClusterMember
+	(*ClusterReset)(nil),                  // 6: garret.management.v1.ClusterReset
+	(*ResetClusterRequest)(nil),           // 7: garret.management.v1.ResetClusterRequest
+	(*ClusterCharts)(nil),                 // 8: garret.management.v1.ClusterCharts
+	(*HelmChart)(nil),                     // 9: garret.management.v1.HelmChart
+	(*RefreshClusterChartsRequest)(nil),   // 10: garret.management.v1.RefreshClusterChartsRequest
+	(*ClusterVirtualClusterDefaults)(nil), // 11: garret.management.v1.ClusterVirtualClusterDefaults
+	(*ClusterAccounts)(nil),               // 12: garret.management.v1.ClusterAccounts
+	(*ClusterList)(nil),                   // 13: garret.management.v1.ClusterList
+	(*ClusterEvent)(nil),                  // 14: garret.management.v1.ClusterEvent
+	(*CreateClusterRequest)(nil),          // 15: garret.management.v1.CreateClusterRequest
+	(*UpdateClusterRequest)(nil),          // 16: garret.management.v1.UpdateClusterRequest
+	(*DeleteClusterResponse)(nil),         // 17: garret.management.v1.DeleteClusterResponse
+	(*v1.ObjectMeta)(nil),                 // 18: garret.common.v1.ObjectMeta
+	(*v1.UserOrTeam)(nil),                 // 19: garret.common.v1.UserOrTeam
+	(*v1.Access)(nil),                     // 20: garret.common.v1.Access
+	(*v1.SecretRef)(nil),                  // 21: garret.common.v1.SecretRef
+	(*timestamppb.Timestamp)(nil),         // 22: google.protobuf.Timestamp
+	(*v1.EntityInfo)(nil),                 // 23: garret.common.v1.EntityInfo
+	(*v1.ChartMetadata)(nil),              // 24: garret.common.v1.ChartMetadata
+	(*HelmChartRepository)(nil),           // 25: garret.management.v1.HelmChartRepository
+	(*VirtualClusterTemplate)(nil),        // 26: garret.management.v1.VirtualClusterTemplate
+	(*v1.ListMeta)(nil),                   // 27: garret.common.v1.ListMeta
+	(*v1.Status)(nil),                     // 28: garret.common.v1.Status
+	(*v1.GetRequest)(nil),                 // 29: garret.common.v1.GetRequest
+	(*v1.ListRequest)(nil),                // 30: garret.common.v1.ListRequest
+	(*v1.WatchRequest)(nil),               // 31: garret.common.v1.WatchRequest
+	(*v1.PatchRequest)(nil),               // 32: garret.common.v1.PatchRequest
+	(*v1.DeleteRequest)(nil),              // 33: garret.common.v1.DeleteRequest
+	(*v1.DeleteCollectionRequest)(nil),    // 34: garret.common.v1.DeleteCollectionRequest
 }
 var file_garret_management_v1_cluster_proto_depIdxs = []int32{
-	14, // 0: garret.management.v1.Cluster.metadata:type_name -> garret.common.v1.ObjectMeta
+	18, // 0: garret.management.v1.Cluster.metadata:type_name -> garret.common.v1.ObjectMeta
 	1,  // 1: garret.management.v1.Cluster.spec:type_name -> garret.management.v1.ClusterSpec
 	2,  // 2: garret.management.v1.Cluster.status:type_name -> garret.management.v1.ClusterStatus
-	15, // 3: garret.management.v1.ClusterSpec.owner:type_name -> garret.common.v1.UserOrTeam
-	16, // 4: garret.management.v1.ClusterSpec.access:type_name -> garret.common.v1.Access
-	17, // 5: garret.management.v1.ClusterSpec.config:type_name -> garret.common.v1.SecretRef
-	18, // 6: garret.management.v1.ClusterStatus.last_error_time:type_name -> google.protobuf.Timestamp
-	14, // 7: garret.management.v1.ClusterMembers.metadata:type_name -> garret.common.v1.ObjectMeta
+	19, // 3: garret.management.v1.ClusterSpec.owner:type_name -> garret.common.v1.UserOrTeam
+	20, // 4: garret.management.v1.ClusterSpec.access:type_name -> garret.common.v1.Access
+	21, // 5: garret.management.v1.ClusterSpec.config:type_name -> garret.common.v1.SecretRef
+	22, // 6: garret.management.v1.ClusterStatus.last_error_time:type_name -> google.protobuf.Timestamp
+	18, // 7: garret.management.v1.ClusterMembers.metadata:type_name -> garret.common.v1.ObjectMeta
 	5,  // 8: garret.management.v1.ClusterMembers.users:type_name -> garret.management.v1.ClusterMember
 	5,  // 9: garret.management.v1.ClusterMembers.teams:type_name -> garret.management.v1.ClusterMember
-	14, // 10: garret.management.v1.ClusterMemberAccess.metadata:type_name -> garret.common.v1.ObjectMeta
+	18, // 10: garret.management.v1.ClusterMemberAccess.metadata:type_name -> garret.common.v1.ObjectMeta
 	5,  // 11: garret.management.v1.ClusterMemberAccess.users:type_name -> garret.management.v1.ClusterMember
 	5,  // 12: garret.management.v1.ClusterMemberAccess.teams:type_name -> garret.management.v1.ClusterMember
-	19, // 13: garret.management.v1.ClusterMember.info:type_name -> garret.common.v1.EntityInfo
-	14, // 14: garret.management.v1.ClusterReset.metadata:type_name -> garret.common.v1.ObjectMeta
+	23, // 13: garret.management.v1.ClusterMember.info:type_name -> garret.common.v1.EntityInfo
+	18, // 14: garret.management.v1.ClusterReset.metadata:type_name -> garret.common.v1.ObjectMeta
 	6,  // 15: garret.management.v1.ResetClusterRequest.cluster_reset:type_name -> garret.management.v1.ClusterReset
-	0,  // 16: garret.management.v1.ClusterAccounts.cluster:type_name -> garret.management.v1.Cluster
-	20, // 17: garret.management.v1.ClusterList.metadata:type_name -> garret.common.v1.ListMeta
-	0,  // 18: garret.management.v1.ClusterList.items:type_name -> garret.management.v1.Cluster
-	0,  // 19: garret.management.v1.ClusterEvent.object:type_name -> garret.management.v1.Cluster
-	0,  // 20: garret.management.v1.CreateClusterRequest.cluster:type_name -> garret.management.v1.Cluster
-	0,  // 21: garret.management.v1.UpdateClusterRequest.cluster:type_name -> garret.management.v1.Cluster
-	0,  // 22: garret.management.v1.DeleteClusterResponse.object:type_name -> garret.management.v1.Cluster
-	21, // 23: garret.management.v1.DeleteClusterResponse.status:type_name -> garret.common.v1.Status
-	22, // 24: garret.management.v1.ClusterService.GetCluster:input_type -> garret.common.v1.GetRequest
-	23, // 25: garret.management.v1.ClusterService.ListClusters:input_type -> garret.common.v1.ListRequest
-	24, // 26: garret.management.v1.ClusterService.WatchClusters:input_type -> garret.common.v1.WatchRequest
-	11, // 27: garret.management.v1.ClusterService.CreateCluster:input_type -> garret.management.v1.CreateClusterRequest
-	12, // 28: garret.management.v1.ClusterService.UpdateCluster:input_type -> garret.management.v1.UpdateClusterRequest
-	25, // 29: garret.management.v1.ClusterService.PatchCluster:input_type -> garret.common.v1.PatchRequest
-	26, // 30: garret.management.v1.ClusterService.DeleteCluster:input_type -> garret.common.v1.DeleteRequest
-	27, // 31: garret.management.v1.ClusterService.DeleteClusters:input_type -> garret.common.v1.DeleteCollectionRequest
-	22, // 32: garret.management.v1.ClusterService.GetClusterMembers:input_type -> garret.common.v1.GetRequest
-	22, // 33: garret.management.v1.ClusterService.GetClusterMemberAccess:input_type -> garret.common.v1.GetRequest
-	7,  // 34: garret.management.v1.ClusterService.ResetCluster:input_type -> garret.management.v1.ResetClusterRequest
-	0,  // 35: garret.management.v1.ClusterService.GetCluster:output_type -> garret.management.v1.Cluster
-	9,  // 36: garret.management.v1.ClusterService.ListClusters:output_type -> garret.management.v1.ClusterList
-	10, // 37: garret.management.v1.ClusterService.WatchClusters:output_type -> garret.management.v1.ClusterEvent
-	0,  // 38: garret.management.v1.ClusterService.CreateCluster:output_type -> garret.management.v1.Cluster
-	0,  // 39: garret.management.v1.ClusterService.UpdateCluster:output_type -> garret.management.v1.Cluster
-	0,  // 40: garret.management.v1.ClusterService.PatchCluster:output_type -> garret.management.v1.Cluster
-	13, // 41: garret.management.v1.ClusterService.DeleteCluster:output_type -> garret.management.v1.DeleteClusterResponse
-	21, // 42: garret.management.v1.ClusterService.DeleteClusters:output_type -> garret.common.v1.Status
-	3,  // 43: garret.management.v1.ClusterService.GetClusterMembers:output_type -> garret.management.v1.ClusterMembers
-	4,  // 44: garret.management.v1.ClusterService.GetClusterMemberAccess:output_type -> garret.management.v1.ClusterMemberAccess
-	6,  // 45: garret.management.v1.ClusterService.ResetCluster:output_type -> garret.management.v1.ClusterReset
-	35, // [35:46] is the sub-list for method output_type
-	24, // [24:35] is the sub-list for method input_type
-	24, // [24:24] is the sub-list for extension type_name
-	24, // [24:24] is the sub-list for extension extendee
-	0,  // [0:24] is the sub-list for field type_name
+	18, // 16: garret.management.v1.ClusterCharts.metadata:type_name -> garret.common.v1.ObjectMeta
+	9,  // 17: garret.management.v1.ClusterCharts.charts:type_name -> garret.management.v1.HelmChart
+	24, // 18: garret.management.v1.HelmChart.metadata:type_name -> garret.common.v1.ChartMetadata
+	25, // 19: garret.management.v1.HelmChart.repository:type_name -> garret.management.v1.HelmChartRepository
+	8,  // 20: garret.management.v1.RefreshClusterChartsRequest.cluster_charts:type_name -> garret.management.v1.ClusterCharts
+	18, // 21: garret.management.v1.ClusterVirtualClusterDefaults.metadata:type_name -> garret.common.v1.ObjectMeta
+	26, // 22: garret.management.v1.ClusterVirtualClusterDefaults.default_template:type_name -> garret.management.v1.VirtualClusterTemplate
+	0,  // 23: garret.management.v1.ClusterAccounts.cluster:type_name -> garret.management.v1.Cluster
+	27, // 24: garret.management.v1.ClusterList.metadata:type_name -> garret.common.v1.ListMeta
+	0,  // 25: garret.management.v1.ClusterList.items:type_name -> garret.management.v1.Cluster
+	0,  // 26: garret.management.v1.ClusterEvent.object:type_name -> garret.management.v1.Cluster
+	0,  // 27: garret.management.v1.CreateClusterRequest.cluster:type_name -> garret.management.v1.Cluster
+	0,  // 28: garret.management.v1.UpdateClusterRequest.cluster:type_name -> garret.management.v1.Cluster
+	0,  // 29: garret.management.v1.DeleteClusterResponse.object:type_name -> garret.management.v1.Cluster
+	28, // 30: garret.management.v1.DeleteClusterResponse.status:type_name -> garret.common.v1.Status
+	29, // 31: garret.management.v1.ClusterService.GetCluster:input_type -> garret.common.v1.GetRequest
+	30, // 32: garret.management.v1.ClusterService.ListClusters:input_type -> garret.common.v1.ListRequest
+	31, // 33: garret.management.v1.ClusterService.WatchClusters:input_type -> garret.common.v1.WatchRequest
+	15, // 34: garret.management.v1.ClusterService.CreateCluster:input_type -> garret.management.v1.CreateClusterRequest
+	16, // 35: garret.management.v1.ClusterService.UpdateCluster:input_type -> garret.management.v1.UpdateClusterRequest
+	32, // 36: garret.management.v1.ClusterService.PatchCluster:input_type -> garret.common.v1.PatchRequest
+	33, // 37: garret.management.v1.ClusterService.DeleteCluster:input_type -> garret.common.v1.DeleteRequest
+	34, // 38: garret.management.v1.ClusterService.DeleteClusters:input_type -> garret.common.v1.DeleteCollectionRequest
+	29, // 39: garret.management.v1.ClusterService.GetClusterMembers:input_type -> garret.common.v1.GetRequest
+	29, // 40: garret.management.v1.ClusterService.GetClusterMemberAccess:input_type -> garret.common.v1.GetRequest
+	7,  // 41: garret.management.v1.ClusterService.ResetCluster:input_type -> garret.management.v1.ResetClusterRequest
+	29, // 42: garret.management.v1.ClusterService.GetClusterCharts:input_type -> garret.common.v1.GetRequest
+	10, // 43: garret.management.v1.ClusterService.RefreshClusterCharts:input_type -> garret.management.v1.RefreshClusterChartsRequest
+	29, // 44: garret.management.v1.ClusterService.GetClusterVirtualClusterDefaults:input_type -> garret.common.v1.GetRequest
+	0,  // 45: garret.management.v1.ClusterService.GetCluster:output_type -> garret.management.v1.Cluster
+	13, // 46: garret.management.v1.ClusterService.ListClusters:output_type -> garret.management.v1.ClusterList
+	14, // 47: garret.management.v1.ClusterService.WatchClusters:output_type -> garret.management.v1.ClusterEvent
+	0,  // 48: garret.management.v1.ClusterService.CreateCluster:output_type -> garret.management.v1.Cluster
+	0,  // 49: garret.management.v1.ClusterService.UpdateCluster:output_type -> garret.management.v1.Cluster
+	0,  // 50: garret.management.v1.ClusterService.PatchCluster:output_type -> garret.management.v1.Cluster
+	17, // 51: garret.management.v1.ClusterService.DeleteCluster:output_type -> garret.management.v1.DeleteClusterResponse
+	28, // 52: garret.management.v1.ClusterService.DeleteClusters:output_type -> garret.common.v1.Status
+	3,  // 53: garret.management.v1.ClusterService.GetClusterMembers:output_type -> garret.management.v1.ClusterMembers
+	4,  // 54: garret.management.v1.ClusterService.GetClusterMemberAccess:output_type -> garret.management.v1.ClusterMemberAccess
+	6,  // 55: garret.management.v1.ClusterService.ResetCluster:output_type -> garret.management.v1.ClusterReset
+	8,  // 56: garret.management.v1.ClusterService.GetClusterCharts:output_type -> garret.management.v1.ClusterCharts
+	8,  // 57: garret.management.v1.ClusterService.RefreshClusterCharts:output_type -> garret.management.v1.ClusterCharts
+	11, // 58: garret.management.v1.ClusterService.GetClusterVirtualClusterDefaults:output_type -> garret.management.v1.ClusterVirtualClusterDefaults
+	45, // [45:59] is the sub-list for method output_type
+	31, // [31:45] is the sub-list for method input_type
+	31, // [31:31] is the sub-list for extension type_name
+	31, // [31:31] is the sub-list for extension extendee
+	0,  // [0:31] is the sub-list for field type_name
 }
 
 func init() { file_garret_management_v1_cluster_proto_init() }
@@ -1224,6 +1555,8 @@ func file_garret_management_v1_cluster_proto_init() {
 	if File_garret_management_v1_cluster_proto != nil {
 		return
 	}
+	file_garret_management_v1_config_proto_init()
+	file_garret_management_v1_virtual_cluster_template_proto_init()
 	file_garret_management_v1_cluster_proto_msgTypes[2].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -1231,7 +1564,7 @@ func file_garret_management_v1_cluster_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_garret_management_v1_cluster_proto_rawDesc), len(file_garret_management_v1_cluster_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   14,
+			NumMessages:   18,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -20,17 +20,20 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	ClusterService_GetCluster_FullMethodName             = "/garret.management.v1.ClusterService/GetCluster"
-	ClusterService_ListClusters_FullMethodName           = "/garret.management.v1.ClusterService/ListClusters"
-	ClusterService_WatchClusters_FullMethodName          = "/garret.management.v1.ClusterService/WatchClusters"
-	ClusterService_CreateCluster_FullMethodName          = "/garret.management.v1.ClusterService/CreateCluster"
-	ClusterService_UpdateCluster_FullMethodName          = "/garret.management.v1.ClusterService/UpdateCluster"
-	ClusterService_PatchCluster_FullMethodName           = "/garret.management.v1.ClusterService/PatchCluster"
-	ClusterService_DeleteCluster_FullMethodName          = "/garret.management.v1.ClusterService/DeleteCluster"
-	ClusterService_DeleteClusters_FullMethodName         = "/garret.management.v1.ClusterService/DeleteClusters"
-	ClusterService_GetClusterMembers_FullMethodName      = "/garret.management.v1.ClusterService/GetClusterMembers"
-	ClusterService_GetClusterMemberAccess_FullMethodName = "/garret.management.v1.ClusterService/GetClusterMemberAccess"
-	ClusterService_ResetCluster_FullMethodName           = "/garret.management.v1.ClusterService/ResetCluster"
+	ClusterService_GetCluster_FullMethodName                       = "/garret.management.v1.ClusterService/GetCluster"
+	ClusterService_ListClusters_FullMethodName                     = "/garret.management.v1.ClusterService/ListClusters"
+	ClusterService_WatchClusters_FullMethodName                    = "/garret.management.v1.ClusterService/WatchClusters"
+	ClusterService_CreateCluster_FullMethodName                    = "/garret.management.v1.ClusterService/CreateCluster"
+	ClusterService_UpdateCluster_FullMethodName                    = "/garret.management.v1.ClusterService/UpdateCluster"
+	ClusterService_PatchCluster_FullMethodName                     = "/garret.management.v1.ClusterService/PatchCluster"
+	ClusterService_DeleteCluster_FullMethodName                    = "/garret.management.v1.ClusterService/DeleteCluster"
+	ClusterService_DeleteClusters_FullMethodName                   = "/garret.management.v1.ClusterService/DeleteClusters"
+	ClusterService_GetClusterMembers_FullMethodName                = "/garret.management.v1.ClusterService/GetClusterMembers"
+	ClusterService_GetClusterMemberAccess_FullMethodName           = "/garret.management.v1.ClusterService/GetClusterMemberAccess"
+	ClusterService_ResetCluster_FullMethodName                     = "/garret.management.v1.ClusterService/ResetCluster"
+	ClusterService_GetClusterCharts_FullMethodName                 = "/garret.management.v1.ClusterService/GetClusterCharts"
+	ClusterService_RefreshClusterCharts_FullMethodName             = "/garret.management.v1.ClusterService/RefreshClusterCharts"
+	ClusterService_GetClusterVirtualClusterDefaults_FullMethodName = "/garret.management.v1.ClusterService/GetClusterVirtualClusterDefaults"
 )
 
 // ClusterServiceClient is the client API for ClusterService service.
@@ -61,6 +64,12 @@ type ClusterServiceClient interface {
 	GetClusterMemberAccess(ctx context.Context, in *v1.GetRequest, opts ...grpc.CallOption) (*ClusterMemberAccess, error)
 	// Writes Garret's roles, bindings and policies to a cluster again.
 	ResetCluster(ctx context.Context, in *ResetClusterRequest, opts ...grpc.CallOption) (*ClusterReset, error)
+	// Returns the charts of the Config's repositories.
+	GetClusterCharts(ctx context.Context, in *v1.GetRequest, opts ...grpc.CallOption) (*ClusterCharts, error)
+	// Reads the repositories' indexes again, and returns their charts.
+	RefreshClusterCharts(ctx context.Context, in *RefreshClusterChartsRequest, opts ...grpc.CallOption) (*ClusterCharts, error)
+	// Returns what a new virtual cluster in a cluster starts with.
+	GetClusterVirtualClusterDefaults(ctx context.Context, in *v1.GetRequest, opts ...grpc.CallOption) (*ClusterVirtualClusterDefaults, error)
 }
 
 type clusterServiceClient struct {
@@ -190,6 +199,36 @@ func (c *clusterServiceClient) ResetCluster(ctx context.Context, in *ResetCluste
 	return out, nil
 }
 
+func (c *clusterServiceClient) GetClusterCharts(ctx context.Context, in *v1.GetRequest, opts ...grpc.CallOption) (*ClusterCharts, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ClusterCharts)
+	err := c.cc.Invoke(ctx, ClusterService_GetClusterCharts_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *clusterServiceClient) RefreshClusterCharts(ctx context.Context, in *RefreshClusterChartsRequest, opts ...grpc.CallOption) (*ClusterCharts, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ClusterCharts)
+	err := c.cc.Invoke(ctx, ClusterService_RefreshClusterCharts_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *clusterServiceClient) GetClusterVirtualClusterDefaults(ctx context.Context, in *v1.GetRequest, opts ...grpc.CallOption) (*ClusterVirtualClusterDefaults, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ClusterVirtualClusterDefaults)
+	err := c.cc.Invoke(ctx, ClusterService_GetClusterVirtualClusterDefaults_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // ClusterServiceServer is the server API for ClusterService service.
 // All implementations must embed UnimplementedClusterServiceServer
 // for forward compatibility.
@@ -218,6 +257,12 @@ type ClusterServiceServer interface {
 	GetClusterMemberAccess(context.Context, *v1.GetRequest) (*ClusterMemberAccess, error)
 	// Writes Garret's roles, bindings and policies to a cluster again.
 	ResetCluster(context.Context, *ResetClusterRequest) (*ClusterReset, error)
+	// Returns the charts of the Config's repositories.
+	GetClusterCharts(context.Context, *v1.GetRequest) (*ClusterCharts, error)
+	// Reads the repositories' indexes again, and returns their charts.
+	RefreshClusterCharts(context.Context, *RefreshClusterChartsRequest) (*ClusterCharts, error)
+	// Returns what a new virtual cluster in a cluster starts with.
+	GetClusterVirtualClusterDefaults(context.Context, *v1.GetRequest) (*ClusterVirtualClusterDefaults, error)
 	mustEmbedUnimplementedClusterServiceServer()
 }
 
@@ -260,6 +305,15 @@ func (UnimplementedClusterServiceServer) GetClusterMemberAccess(context.Context,
 }
 func (UnimplementedClusterServiceServer) ResetCluster(context.Context, *ResetClusterRequest) (*ClusterReset, error) {
 	return nil, status.Error(codes.Unimplemented, "method ResetCluster not implemented")
+}
+func (UnimplementedClusterServiceServer) GetClusterCharts(context.Context, *v1.GetRequest) (*ClusterCharts, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetClusterCharts not implemented")
+}
+func (UnimplementedClusterServiceServer) RefreshClusterCharts(context.Context, *RefreshClusterChartsRequest) (*ClusterCharts, error) {
+	return nil, status.Error(codes.Unimplemented, "method RefreshClusterCharts not implemented")
+}
+func (UnimplementedClusterServiceServer) GetClusterVirtualClusterDefaults(context.Context, *v1.GetRequest) (*ClusterVirtualClusterDefaults, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetClusterVirtualClusterDefaults not implemented")
 }
 func (UnimplementedClusterServiceServer) mustEmbedUnimplementedClusterServiceServer() {}
 func (UnimplementedClusterServiceServer) testEmbeddedByValue()                        {}
@@ -473,6 +527,60 @@ func _ClusterService_ResetCluster_Handler(srv interface{}, ctx context.Context, 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _ClusterService_GetClusterCharts_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(v1.GetRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ClusterServiceServer).GetClusterCharts(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ClusterService_GetClusterCharts_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ClusterServiceServer).GetClusterCharts(ctx, req.(*v1.GetRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ClusterService_RefreshClusterCharts_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RefreshClusterChartsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ClusterServiceServer).RefreshClusterCharts(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ClusterService_RefreshClusterCharts_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ClusterServiceServer).RefreshClusterCharts(ctx, req.(*RefreshClusterChartsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ClusterService_GetClusterVirtualClusterDefaults_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(v1.GetRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ClusterServiceServer).GetClusterVirtualClusterDefaults(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ClusterService_GetClusterVirtualClusterDefaults_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ClusterServiceServer).GetClusterVirtualClusterDefaults(ctx, req.(*v1.GetRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // ClusterService_ServiceDesc is the grpc.ServiceDesc for ClusterService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -519,6 +627,18 @@ var ClusterService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ResetCluster",
 			Handler:    _ClusterService_ResetCluster_Handler,
+		},
+		{
+			MethodName: "GetClusterCharts",
+			Handler:    _ClusterService_GetClusterCharts_Handler,
+		},
+		{
+			MethodName: "RefreshClusterCharts",
+			Handler:    _ClusterService_RefreshClusterCharts_Handler,
+		},
+		{
+			MethodName: "GetClusterVirtualClusterDefaults",
+			Handler:    _ClusterService_GetClusterVirtualClusterDefaults_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

@@ -213,9 +213,9 @@ func (x *ConfigStatus) GetAudit() *Audit {
 // Apps says which Helm charts are offered.
 type Apps struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Leaves out the built-in chart repositories.
+	// Has no effect, since Garret has no built-in chart repositories to leave out.
 	NoDefault bool `protobuf:"varint,1,opt,name=no_default,json=noDefault,proto3" json:"no_default,omitempty"`
-	// Further chart repositories. Only administrators may change them.
+	// The chart repositories. Only administrators may change them.
 	Repositories []*HelmChartRepository `protobuf:"bytes,2,rep,name=repositories,proto3" json:"repositories,omitempty"`
 	// Charts to suggest for a space.
 	PredefinedApps []*PredefinedApp `protobuf:"bytes,3,rep,name=predefined_apps,json=predefinedApps,proto3" json:"predefined_apps,omitempty"`
