@@ -87,6 +87,7 @@ linters:
             - &reconcile github.com/garret-io/garret/server/internal/reconcile
             - &outbound github.com/garret-io/garret/server/internal/outbound
             - github.com/garret-io/garret/server/internal/cluster
+            - github.com/garret-io/garret/server/internal/hosted
         guards:
           files:
             - "**/server/internal/{guard,authn,authz,audit}/**"
@@ -96,7 +97,7 @@ linters:
           allow: [*guard, *authn, *authz, *audit, *resource, *kubejson, *validate, *apierror, *schema, *rpc, *patch, *reconcile, *outbound]
         engine:
           files:
-            - "**/server/internal/{kubejson,validate,apierror,schema,rpc,reconcile,outbound,cluster}/**"
+            - "**/server/internal/{kubejson,validate,apierror,schema,rpc,reconcile,outbound,cluster,hosted}/**"
             - "!$test"
           list-mode: lax
           deny: *upwards

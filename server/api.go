@@ -19,6 +19,7 @@ import (
 	"github.com/garret-io/garret/server/internal/fleet"
 	"github.com/garret-io/garret/server/internal/gateway"
 	"github.com/garret-io/garret/server/internal/guard"
+	"github.com/garret-io/garret/server/internal/hosted"
 	"github.com/garret-io/garret/server/internal/identity"
 	"github.com/garret-io/garret/server/internal/outbound"
 	"github.com/garret-io/garret/server/internal/proxy"
@@ -36,6 +37,7 @@ import (
 // api is the features, and the guards and doors in front of them.
 type api struct {
 	config   Config
+	host     *hosted.Host // nil without --hosted-bin-dir
 	metrics  *prometheus.Registry
 	leading  prometheus.Gauge
 	engine   *resource.Engine
@@ -52,8 +54,8 @@ type api struct {
 }
 
 // newAPI declares every kind on a store that has not started.
-func newAPI(store *storage.Store, config Config, link func(secret string) string) *api {
-	a := &api{config: config, metrics: prometheus.NewRegistry(), engine: resource.New(store, config.Clock)}
+func newAPI(store *storage.Store, host *hosted.Host, config Config, link func(secret string) string) *api {
+	a := &api{config: config, host: host, metrics: prometheus.NewRegistry(), engine: resource.New(store, config.Clock)}
 	a.leading = prometheus.NewGauge(prometheus.GaugeOpts{Name: "garret_leader", Help: "1 while this replica runs the reconcilers, else 0."})
 	a.metrics.MustRegister(a.leading, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	a.trail = audit.New(store, config.DataDir, config.Clock, config.Logger, a.metrics)

@@ -41,6 +41,12 @@ type Config struct {
 	// AllowOutbound names the private networks that addresses from tenants may reach.
 	AllowOutbound []netip.Prefix
 
+	// HostedBinDir holds kube-apiserver and kube-controller-manager, for hosted
+	// virtual clusters. Without it there are none.
+	HostedBinDir string
+	// HostedMax is how many of them may run at once.
+	HostedMax int
+
 	// Logger defaults to [slog.Default].
 	Logger *slog.Logger
 	// Clock defaults to real time.

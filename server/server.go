@@ -16,6 +16,7 @@ import (
 
 	"github.com/google/renameio/v2/maybe"
 
+	"github.com/garret-io/garret/server/internal/hosted"
 	"github.com/garret-io/garret/server/internal/pki"
 	"github.com/garret-io/garret/server/internal/transport"
 	"github.com/garret-io/garret/storage"
@@ -30,6 +31,7 @@ type Server struct {
 	url         string
 	fingerprint string
 	store       *storage.Store
+	host        *hosted.Host
 	http        *http.Server
 
 	endStreams, endWork context.CancelFunc
@@ -43,12 +45,16 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	host, err := newHost(config)
+	if err != nil {
+		return nil, err
+	}
 	// First, so that a taken port leaves the data folder as it was.
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", config.Listen)
 	if err != nil {
 		return nil, fmt.Errorf("%w; choose another address with --listen", err)
 	}
-	s := &Server{config: config, failed: make(chan error, 1)}
+	s := &Server{config: config, host: host, failed: make(chan error, 1)}
 	if s.store, err = openStore(ctx, config); err == nil {
 		if err = s.serve(ctx, listener); err != nil {
 			s.store.Close()
@@ -81,7 +87,7 @@ func (s *Server) serve(ctx context.Context, listener net.Listener) error {
 	if err != nil {
 		return err
 	}
-	api := newAPI(s.store, s.config, s.link)
+	api := newAPI(s.store, s.host, s.config, s.link)
 	if err := api.start(ctx); err != nil {
 		return err
 	}
@@ -160,6 +166,9 @@ func (s *Server) Shutdown() error {
 	}
 	s.endWork()
 	s.running.Wait()
+	if s.host != nil {
+		s.host.Close()
+	}
 	s.store.Close()
 	return err
 }

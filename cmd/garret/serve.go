@@ -41,6 +41,8 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&config.TLSKeyFile, "tls-key-file", "", "PEM `file` with its key")
 	flags.StringVar(&config.AdminKeyFile, "admin-key-file", "", "`file` with the first administrator's key, read when the store is new (default: a random key)")
 	flags.Var((*networks)(&config.AllowOutbound), "allow-outbound", "private `CIDRs` that kubeconfigs from non-administrators may reach")
+	flags.StringVar(&config.HostedBinDir, "hosted-bin-dir", "", "`folder` with kube-apiserver and kube-controller-manager, to run hosted virtual clusters")
+	flags.IntVar(&config.HostedMax, "hosted-max", server.DefaultHostedMax, "`number` of hosted virtual clusters that may run at once")
 	flags.StringVar(&logFormat, "log-format", "text", "text or json")
 	flags.StringVar(&logLevel, "log-level", "info", "debug, info, warn or error")
 	return command

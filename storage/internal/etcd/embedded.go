@@ -11,6 +11,7 @@ import (
 	"github.com/gofrs/flock"
 	"go.etcd.io/bbolt"
 	"go.etcd.io/etcd/server/v3/embed"
+	"go.etcd.io/etcd/server/v3/etcdserver"
 	"go.etcd.io/etcd/server/v3/etcdserver/api/v3client"
 	"go.etcd.io/etcd/server/v3/storage/datadir"
 )
@@ -20,20 +21,25 @@ var ErrLocked = errors.New("in use by another Garret process")
 
 // Embed runs etcd in this process, with its files in dataDir/etcd. It opens no port.
 func Embed(ctx context.Context, dataDir string, logger *slog.Logger) (*Conn, error) {
+	conn, _, err := launch(ctx, dataDir, embeddedConfig(dataDir, logger))
+	return conn, err
+}
+
+func launch(ctx context.Context, dataDir string, config *embed.Config) (*Conn, *etcdserver.EtcdServer, error) {
 	if err := os.MkdirAll(dataDir, 0o700); err != nil {
-		return nil, fmt.Errorf("making the data folder: %w", err)
+		return nil, nil, fmt.Errorf("making the data folder: %w", err)
 	}
 	// Without this lock, a second server would wait for ever on etcd's own.
 	lock := flock.New(filepath.Join(dataDir, "lock"))
 	if locked, err := lock.TryLock(); err != nil {
-		return nil, fmt.Errorf("locking the data folder: %w", err)
+		return nil, nil, fmt.Errorf("locking the data folder: %w", err)
 	} else if !locked {
-		return nil, fmt.Errorf("the data folder %s is %w; stop it, or choose another --data-dir", dataDir, ErrLocked)
+		return nil, nil, fmt.Errorf("the data folder %s is %w; stop it, or choose another --data-dir", dataDir, ErrLocked)
 	}
-	server, err := start(ctx, embeddedConfig(filepath.Join(dataDir, "etcd"), logger))
+	server, err := start(ctx, config)
 	if err != nil {
 		_ = lock.Unlock()
-		return nil, fmt.Errorf("starting etcd in %s: %w", dataDir, err)
+		return nil, nil, fmt.Errorf("starting etcd in %s: %w", dataDir, err)
 	}
 	return &Conn{
 		Client: v3client.New(server.Server),
@@ -47,12 +53,12 @@ func Embed(ctx context.Context, dataDir string, logger *slog.Logger) (*Conn, err
 			server.Close()
 			_ = lock.Unlock()
 		},
-	}, nil
+	}, server.Server, nil
 }
 
-func embeddedConfig(dir string, logger *slog.Logger) *embed.Config {
+func embeddedConfig(dataDir string, logger *slog.Logger) *embed.Config {
 	config := embed.NewConfig()
-	config.Dir = dir
+	config.Dir = filepath.Join(dataDir, "etcd")
 	config.ListenClientUrls, config.ListenPeerUrls = nil, nil
 	config.ZapLoggerBuilder = embed.NewZapLoggerBuilder(zapTo(logger))
 	config.QuotaBackendBytes = 8 << 30

@@ -17,6 +17,7 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"github.com/garret-io/garret/server/child"
 	"github.com/garret-io/garret/test/internal/kube/daemon"
 )
 
@@ -85,7 +86,7 @@ func Start(ctx context.Context, dir string, options ...Option) (*Cluster, error)
 }
 
 func (c *Cluster) start(ctx context.Context) error {
-	addresses, err := daemon.FreeAddresses(3)
+	addresses, err := child.FreeAddresses(3)
 	if err != nil {
 		return err
 	}

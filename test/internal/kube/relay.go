@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/garret-io/garret/test/internal/kube/daemon"
+	"github.com/garret-io/garret/server/child"
 )
 
 // Relay forwards TCP to a cluster's API server. It takes the cluster offline
@@ -24,7 +24,7 @@ type Relay struct {
 
 // Relay starts a new relay, which lasts until [Cluster.Stop].
 func (c *Cluster) Relay() (*Relay, error) {
-	address, release, err := daemon.Reserve() // so that the port is still free after a cut
+	address, release, err := child.Reserve() // so that the port is still free after a cut
 	if err != nil {
 		return nil, err
 	}

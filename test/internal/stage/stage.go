@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/garret-io/garret/server/child"
 	"github.com/garret-io/garret/test/internal/kube"
 	"github.com/garret-io/garret/test/internal/kube/daemon"
 )
@@ -32,7 +33,7 @@ type Garret struct {
 
 // Start keeps the server's data and log in dir, and returns when it is ready.
 func Start(ctx context.Context, binary, dir string) (_ *Garret, err error) {
-	addresses, err := daemon.FreeAddresses(1)
+	addresses, err := child.FreeAddresses(1)
 	if err != nil {
 		return nil, err
 	}

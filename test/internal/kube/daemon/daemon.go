@@ -9,23 +9,23 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
 	"k8s.io/client-go/rest"
+
+	"github.com/garret-io/garret/server/child"
 )
 
 // patience only turns a hang into a failure.
 const patience = 2 * time.Minute
 
-// Daemon is a running program. It is killed when its context ends and, on
-// Linux, when this process does.
+// Daemon is a running program. It is killed when its context ends, or this process does.
 type Daemon struct {
 	command  *exec.Cmd
 	logFile  string
 	launched time.Time
-	exited   chan struct{}
+	exited   <-chan struct{}
 }
 
 // Start launches a program, with its log in dir. The program inherits no
@@ -39,26 +39,11 @@ func Start(ctx context.Context, dir, program string, args ...string) (*Daemon, e
 	command := exec.CommandContext(ctx, program, args...)
 	command.Env = []string{"HOME=" + dir}
 	command.Stdout, command.Stderr = log, log
-	d := &Daemon{command: command, logFile: log.Name(), launched: time.Now(), exited: make(chan struct{})}
-	started := make(chan error)
-	go d.run(started)
-	if err := <-started; err != nil {
+	d := &Daemon{command: command, logFile: log.Name(), launched: time.Now()}
+	if d.exited, err = child.Start(command); err != nil {
 		return nil, err
 	}
 	return d, nil
-}
-
-func (d *Daemon) run(started chan<- error) {
-	defer close(d.exited)
-	// The kernel takes the thread for the parent, so nobody else may end it.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	dieWithParent(d.command)
-	err := d.command.Start()
-	started <- err
-	if err == nil {
-		_ = d.command.Wait() // ProcessState has the outcome
-	}
 }
 
 // Stop kills the program. Its data is thrown away, so a clean end would only cost time.
