@@ -36,21 +36,22 @@ import (
 
 // api is the features, and the guards and doors in front of them.
 type api struct {
-	config   Config
-	host     *hosted.Host // nil without --hosted-bin-dir
-	metrics  *prometheus.Registry
-	leading  prometheus.Gauge
-	engine   *resource.Engine
-	trail    *audit.Trail
-	settings *settings.Settings
-	identity *identity.Feature
-	fleet    *fleet.Feature
-	spaces   *spaces.Feature
-	budgets  *budget.Feature
-	sleep    *sleep.Feature
-	apps     *apps.Feature
-	services []*rpc.Service
-	guard    *guard.Guard
+	config    Config
+	host      *hosted.Host // nil without --hosted-bin-dir
+	metrics   *prometheus.Registry
+	leading   prometheus.Gauge
+	engine    *resource.Engine
+	trail     *audit.Trail
+	settings  *settings.Settings
+	identity  *identity.Feature
+	fleet     *fleet.Feature
+	spaces    *spaces.Feature
+	budgets   *budget.Feature
+	sleep     *sleep.Feature
+	vclusters *vcluster.Feature
+	apps      *apps.Feature
+	services  []*rpc.Service
+	guard     *guard.Guard
 }
 
 // newAPI declares every kind on a store that has not started.
@@ -74,7 +75,8 @@ func newAPI(store *storage.Store, host *hosted.Host, config Config, link func(se
 	a.sleep = sleep.Declare(a.engine, a.fleet, a.spaces)
 	a.identity.ReviewerIn = a.spaces.Reviewer
 	a.apps = apps.Declare(a.engine, apps.Config{Directory: a.identity.Directory, Repositories: a.settings.Repositories})
-	vcluster.Declare(a.engine, a.identity.Directory.Clusters)
+	a.vclusters = vcluster.Declare(a.engine, vcluster.Config{Fleet: a.fleet, Spaces: a.spaces})
+	a.budgets.CountVirtualClusters(a.vclusters.VirtualClusters)
 
 	a.services = slices.Concat(a.engine.Services(), a.identity.Services(), a.fleet.Services(), []*rpc.Service{a.sleep.Service(), a.trail.Service()})
 	a.guard = guard.New(guard.Config{

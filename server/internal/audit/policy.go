@@ -85,7 +85,10 @@ func (r *Request) streams() bool {
 }
 
 func (r *Request) target() string {
-	if r.Action.InCluster {
+	switch {
+	case r.Action.InVirtualCluster():
+		return "VCluster"
+	case r.Action.InCluster:
 		return "Cluster"
 	}
 	return "Management"

@@ -203,6 +203,9 @@ func DescribeAction(action schema.Action) string {
 	if action.Cluster != "" {
 		where = fmt.Sprintf(" of cluster %q", action.Cluster)
 	}
+	if action.InVirtualCluster() {
+		where = fmt.Sprintf(" of virtual cluster %q in cluster %q", action.VirtualCluster, action.Cluster)
+	}
 	if action.Resource == "" {
 		return fmt.Sprintf("%s path %q%s", action.Verb, action.Path, where)
 	}

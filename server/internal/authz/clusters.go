@@ -119,8 +119,14 @@ func GroupsAmong(subjects []rbacv1.Subject) (groups []string) {
 	return groups
 }
 
-// occupants returns the group of whom a space, a quota or a budget is for, and then those of a space's members.
+const virtualClusters = "virtualclusters"
+
+// occupants returns the group of whom a space, a quota or a budget is for, and
+// then those of a space's members. Of a virtual cluster it returns the readers.
 func occupants(object schema.Object) (groups []string) {
+	if virtual, ok := object.(*clusterv1.VirtualCluster); ok {
+		return virtual.GetStatus().GetReaders()
+	}
 	if tenant := tenantOf(object); tenant != "" {
 		groups = append(groups, tenant)
 	}
@@ -223,7 +229,7 @@ func (d *Directory) decideInCluster(rights *Rights, action schema.Action, object
 		return Grant{source: byFilter}
 	case !rights.Admitted(action.Cluster):
 		return Grant{}
-	case stored && schema.Includes(rights.overseen, action.Cluster):
+	case stored && schema.Includes(rights.overseen, action.Cluster) && (action.Resource != virtualClusters || rights.Administrator):
 		return Grant{source: byOversight}
 	case !stored, action.Verb == schema.VerbCreate:
 		return Grant{source: byAdmission}

@@ -129,7 +129,7 @@ func (d *Directory) Target(action schema.Action) *resource.Object {
 
 // kindOf returns the stored kind that an action is about, or nil. A cluster may serve namesakes of the management kinds.
 func (d *Directory) kindOf(action schema.Action) *resource.Kind {
-	if kind := d.engine.Kind(action.GroupResource()); kind != nil && kind.GetInCluster() == action.InCluster {
+	if kind := d.engine.Kind(action.GroupResource()); kind != nil && kind.GetInCluster() == action.InCluster && !action.InVirtualCluster() {
 		return kind
 	}
 	return nil

@@ -99,6 +99,8 @@ func Unmention(object schema.Object, group string) {
 		if GroupOf(object.GetSpec()) == group {
 			object.Spec.User, object.Spec.Team, object.Status.Owner, object.Status.Ownerless = "", "", nil, true
 		}
+	case *clusterv1.VirtualCluster:
+		object.Status.Readers = slices.DeleteFunc(object.GetStatus().GetReaders(), func(named string) bool { return named == group })
 	case *clusterv1.ClusterQuota:
 		object.Spec.User, object.Spec.Team = "", ""
 	case *corev1.Budget:

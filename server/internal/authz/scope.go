@@ -11,12 +11,35 @@ import (
 
 // reaches reports whether a scope rule is about the API that an action goes to.
 func reaches(rule *v1.AccessKeyScopeRule, action schema.Action) bool {
-	target := "Management"
-	if action.InCluster {
+	target, picked := "Management", len(rule.GetVirtualClusters()) == 0
+	switch {
+	case action.InVirtualCluster():
+		target = "VirtualCluster"
+		picked = narrows([]*v1.AccessKeyVirtualCluster{{Namespace: action.VirtualCluster.Namespace, Name: action.VirtualCluster.Name}}, rule.GetVirtualClusters(), picks)
+	case action.InCluster:
 		target = "Cluster"
 	}
-	return (rule.GetCluster() == "" || rule.GetCluster() == action.Cluster) && len(rule.GetVirtualClusters()) == 0 &&
+	return (rule.GetCluster() == "" || rule.GetCluster() == action.Cluster) && picked &&
 		(len(rule.GetRequestTargets()) == 0 || slices.Contains(rule.GetRequestTargets(), target))
+}
+
+// picks reports whether the second pattern matches all that the first does.
+func picks(a, b *v1.AccessKeyVirtualCluster) bool {
+	return (b.GetName() == "" || b.GetName() == a.GetName()) && (b.GetNamespace() == "" || b.GetNamespace() == a.GetNamespace())
+}
+
+// Spellings returns an action in each API group that serves its objects. A right to any of them is a right to all.
+func Spellings(action schema.Action) []schema.Action {
+	twin := action
+	twin.Group = map[string]string{"cluster.loft.sh": "storage.loft.sh", "storage.loft.sh": "cluster.loft.sh"}[action.Group]
+	if action.Resource != virtualClusters || twin.Group == "" || action.InVirtualCluster() {
+		return []schema.Action{action}
+	}
+	return []schema.Action{action, twin}
+}
+
+func passes(action schema.Action, rule *v1.AccessKeyScopeRule) bool {
+	return slices.ContainsFunc(Spellings(action), func(spelt schema.Action) bool { return spelt.Passes(rule) })
 }
 
 func inScope(scope *v1.AccessKeyScope, action schema.Action) bool {
@@ -24,7 +47,7 @@ func inScope(scope *v1.AccessKeyScope, action schema.Action) bool {
 		return true
 	}
 	return slices.ContainsFunc(scope.GetRules(), func(rule *v1.AccessKeyScopeRule) bool {
-		return reaches(rule, action) && (action.Passes(rule) || action.InCluster && (isDiscovery(action) || isAboutOneself(action)))
+		return reaches(rule, action) && (passes(action, rule) || action.InCluster && (isDiscovery(action) || isAboutOneself(action)))
 	})
 }
 
@@ -45,11 +68,11 @@ func touchesScope(scope *v1.AccessKeyScope, action schema.Action, namespaced boo
 		if action.InCluster && action.Cluster == "" {
 			some.Cluster = rule.GetCluster()
 		}
-		return reaches(rule, some) && (some.Passes(rule) || slices.ContainsFunc(rule.GetResources(), func(picked *commonv1.GroupResources) bool {
+		return reaches(rule, some) && (passes(some, rule) || slices.ContainsFunc(rule.GetResources(), func(picked *commonv1.GroupResources) bool {
 			if len(picked.GetResourceNames()) > 0 {
 				some.Name = picked.GetResourceNames()[0]
 			}
-			return some.Passes(rule)
+			return passes(some, rule)
 		}))
 	})
 }
@@ -68,9 +91,7 @@ func ruleWithin(inner, outer *v1.AccessKeyScopeRule) bool {
 		narrows(inner.GetNamespaces(), outer.GetNamespaces(), same) &&
 		narrows(inner.GetRequestTargets(), outer.GetRequestTargets(), same) &&
 		(outer.GetCluster() == "" || outer.GetCluster() == inner.GetCluster()) &&
-		narrows(inner.GetVirtualClusters(), outer.GetVirtualClusters(), func(a, b *v1.AccessKeyVirtualCluster) bool {
-			return (b.GetName() == "" || b.GetName() == a.GetName()) && (b.GetNamespace() == "" || b.GetNamespace() == a.GetNamespace())
-		}) &&
+		narrows(inner.GetVirtualClusters(), outer.GetVirtualClusters(), picks) &&
 		narrows(inner.GetNonResourceUrls(), outer.GetNonResourceUrls(), func(a, b string) bool {
 			return schema.Action{Path: a}.MatchesPath([]string{b})
 		}) &&

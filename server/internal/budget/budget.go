@@ -33,6 +33,7 @@ type Feature struct {
 	directory               *authz.Directory
 	logger                  *slog.Logger
 	spaces, budgets, quotas *resource.Kind
+	virtualClusters         *resource.Kind
 
 	// The keys of these begin with an owner's group.
 	claims *resource.Records[claim]

@@ -90,7 +90,7 @@ func (r *round) use(p *pool, elsewhere amounts) (hard, used amounts) {
 			spaces[place{cluster, name}] = true
 		}
 	}
-	used = p.count(spaces)
+	used = r.count(p, spaces)
 	for key := range p.hard {
 		used[key] = elsewhere[key] + sumOver(p, r.slices, func(s *slice) int64 { return s.used[key] })
 	}

@@ -90,12 +90,16 @@ func (f *Feature) spacesOf(owner string) map[place]bool {
 }
 
 // count returns the use of the keys that Garret counts, given an owner's spaces.
-func (p *pool) count(spaces map[place]bool) amounts {
+func (f *Feature) count(p *pool, spaces map[place]bool) amounts {
 	used := amounts{}.only(p.counted.keys())
 	for key := range used {
 		for space := range spaces {
-			if countedKeys[key] == keySpaces && p.covers(space.cluster) {
+			switch {
+			case !p.covers(space.cluster):
+			case countedKeys[key] == keySpaces:
 				used[key]++
+			default:
+				used[key] += f.virtualClustersIn(space)
 			}
 		}
 	}
@@ -110,9 +114,10 @@ func (f *Feature) refuseSpace(owner string, pools []*pool, seats seating, wanted
 	}
 	delete(others, wanted)
 	for _, p := range pools {
-		for key, used := range p.count(others) {
-			if countedKeys[key] == keySpaces && used >= p.counted[key] {
-				return p.refusal(owner, p.counted, amounts{key: used}, amounts{key: 1})
+		brought := f.count(p, map[place]bool{wanted: true}) // a space that changes hands may hold virtual clusters
+		for key, used := range f.count(p, others) {
+			if brought[key] > 0 && used+brought[key] > p.counted[key] {
+				return p.refusal(owner, p.counted, amounts{key: used}, amounts{key: brought[key]})
 			}
 		}
 	}

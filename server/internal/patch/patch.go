@@ -7,9 +7,11 @@ package patch
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"mime"
 	"net/http"
+	"strconv"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -59,6 +61,19 @@ func Parse(blank schema.Object, contentType string, data []byte) (*Patch, error)
 		return nil, apierror.Undecodable("the patch", err)
 	}
 	return parsed, nil
+}
+
+// For returns the patch for a kind that differs from its own in the API group alone.
+func (p *Patch) For(blank schema.Object) *Patch {
+	respelt := *p
+	respelt.blank, respelt.kind = blank, schema.KindOf(blank.ProtoReflect().Descriptor())
+	var members map[string]json.RawMessage
+	var named string
+	if json.Unmarshal(p.data, &members) == nil && json.Unmarshal(members["apiVersion"], &named) == nil && named == p.kind.APIVersion {
+		members["apiVersion"] = strconv.AppendQuote(nil, respelt.kind.APIVersion)
+		respelt.data, _ = json.Marshal(members) //nolint:errchkjson // it has just been read
+	}
+	return &respelt
 }
 
 // Edit returns what a patch other than an apply makes of an object's JSON, and

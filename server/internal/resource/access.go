@@ -31,6 +31,8 @@ type Write struct {
 	Next schema.Object // nil for a deletion
 	// DryRun says that nothing will be stored.
 	DryRun bool
+	// Author, if a kind's rules set it, is stored whatever the write changes.
+	Author *storage.Author
 
 	seen   int64 // the view's version before anything was read
 	fences []storage.Fence

@@ -98,6 +98,10 @@ func (k *Kind) patch(ctx context.Context, request *commonv1.PatchRequest) (*Obje
 	if err != nil {
 		return nil, err
 	}
+	return k.patchWith(ctx, change, request)
+}
+
+func (k *Kind) patchWith(ctx context.Context, change *patch.Patch, request *commonv1.PatchRequest) (*Object, error) {
 	faults := metavalidation.ValidatePatchOptions(
 		&metav1.PatchOptions{DryRun: request.GetDryRun(), FieldManager: request.GetFieldManager(), Force: request.Force}, change.Type)
 	if err := rpc.InvalidOptions("PatchOptions", faults); err != nil {

@@ -176,6 +176,11 @@ func (k *Kind) In(cluster string) iter.Seq[*Object] {
 	return k.objects.Snapshot().All(storage.Range{Prefix: cluster + "/"})
 }
 
+// Within is [Kind.In] for one namespace.
+func (k *Kind) Within(cluster, namespace string) iter.Seq[*Object] {
+	return k.objects.Snapshot().All(storage.Range{Prefix: k.key(Address{Cluster: cluster, Namespace: namespace})})
+}
+
 // Create stores a new object with the rights of the context.
 func (k *Kind) Create(ctx context.Context, object schema.Object, dryRun bool) (*Object, error) {
 	return k.create(ctx, object, writeOptions{dryRun: dryRun, manager: serverManager})

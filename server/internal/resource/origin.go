@@ -176,15 +176,18 @@ func (k *Kind) Publish(ctx context.Context, address Address, object schema.Objec
 
 // Forget drops the copies of a cluster's objects, and leaves the originals.
 func (k *Kind) Forget(ctx context.Context, cluster string) error {
-	return inParallel(k.In(cluster), func(copied *Object) error {
-		_, err := k.transact(AsServer(ctx), AddressOf(copied.Meta()), writeOptions{}, func(a *attempt) (*Object, error) {
-			if a.Old == nil {
-				return nil, nil
-			}
-			return nil, a.remove(ctx)
-		})
-		return err
+	return inParallel(k.In(cluster), func(copied *Object) error { return k.Drop(ctx, copied) })
+}
+
+// Drop removes that very object from the store, whatever its finalizers.
+func (k *Kind) Drop(ctx context.Context, object *Object) error {
+	_, err := k.transact(AsServer(ctx), AddressOf(object.Meta()), writeOptions{}, func(a *attempt) (*Object, error) {
+		if a.Old == nil || a.Old.Meta().GetUid() != object.Meta().GetUid() {
+			return nil, nil
+		}
+		return nil, a.remove(ctx)
 	})
+	return err
 }
 
 // unreachable is limited to one cluster, unless that is empty.

@@ -16,9 +16,9 @@ import (
 	"github.com/garret-io/garret/server/internal/schema"
 )
 
-// View shows the objects of a stored kind as one cluster sees them, read-only,
-// to those who may get them. It stores nothing. If its kind is namespaced, each
-// object lies in the namespace of its own name.
+// View shows the objects of a stored kind as one cluster sees them, to those
+// who may get them. It stores nothing. If its kind is namespaced and its source
+// is not, each object lies in the namespace of its own name.
 type View[Source, T schema.Object] struct {
 	Routes rpc.Routes
 	Source *Kind
@@ -27,6 +27,9 @@ type View[Source, T schema.Object] struct {
 	Applies func(object Source, cluster string) bool
 	// Show need not fill in the metadata.
 	Show func(Source) T
+	// Take, if set, makes the view a twin: another spelling of its source, with
+	// the same metadata and spec in JSON, and with all of its verbs.
+	Take func(T) Source
 }
 
 // Project adds a view to an engine.
@@ -41,6 +44,9 @@ func Project[Source, T schema.Object](engine *Engine, declared View[Source, T]) 
 		},
 		show: func(object *Object) schema.Object { return declared.Show(As[Source](object)) },
 	}
+	if declared.Take != nil {
+		v.take = func(object schema.Object) schema.Object { return declared.Take(as[T](object)) }
+	}
 	service := rpc.NewService(message.ParentFile(), declared.Routes)
 	for _, method := range service.Methods {
 		switch method.Verb {
@@ -50,6 +56,10 @@ func Project[Source, T schema.Object](engine *Engine, declared View[Source, T]) 
 			service.Bind(method, rpc.Typed(v.list))
 		case schema.VerbWatch:
 			service.BindStream(method, v.watch)
+		default:
+			if v.take != nil {
+				service.Bind(method, v.writing(method))
+			}
 		}
 	}
 	v.Service, engine.views = service, append(engine.views, service)
@@ -58,12 +68,13 @@ func Project[Source, T schema.Object](engine *Engine, declared View[Source, T]) 
 
 // Projection serves a [View].
 type Projection struct {
-	// Service lacks handlers for all but the verbs that read.
+	// Service has handlers only for the verbs that read, unless the view is a twin.
 	Service *rpc.Service
 
 	kind, source *Kind
 	applies      func(*Object, string) bool
 	show         func(*Object) schema.Object
+	take         func(schema.Object) schema.Object
 }
 
 // lens is a caller's access to a view's source, narrowed to what one cluster sees.
@@ -87,8 +98,8 @@ func (v *Projection) get(ctx context.Context, request *commonv1.GetRequest) (*Ob
 	if err != nil {
 		return nil, err
 	}
-	object := v.source.LookupIn(request.GetCluster(), "", request.GetName())
-	if object == nil || v.kind.GetNamespaced() && request.GetNamespace() != request.GetName() || through.Sight(v.source).Clearance(object) == Hidden {
+	object := v.source.LookupIn(request.GetCluster(), request.GetNamespace(), request.GetName())
+	if object == nil || v.namesNamespace() && request.GetNamespace() != request.GetName() || through.Sight(v.source).Clearance(object) == Hidden {
 		return nil, apierrors.NewNotFound(v.kind.GroupResource(), request.GetName())
 	}
 	v.source.warnOf(ctx, object)
@@ -105,9 +116,13 @@ func (v *Projection) Invalid(name string, faults ...*field.Error) error {
 	return v.kind.Invalid(name, faults...)
 }
 
+func (v *Projection) namesNamespace() bool {
+	return v.kind.GetNamespaced() && !v.source.GetNamespaced()
+}
+
 // within returns a field selector for the source that also keeps to a request's namespace.
 func (v *Projection) within(request selecting) string {
-	if !v.kind.GetNamespaced() || request.GetNamespace() == "" {
+	if !v.namesNamespace() || request.GetNamespace() == "" {
 		return request.GetFieldSelector()
 	}
 	return strings.TrimSuffix(fields.OneTermEqualSelector(fieldName, request.GetNamespace()).String()+","+request.GetFieldSelector(), ",")
@@ -142,11 +157,13 @@ func (v *Projection) watch(request proto.Message, stream grpc.ServerStream) erro
 
 func (l lens) project(source *Object) *Object {
 	shown, meta := l.view.show(source.For(Public)), source.Meta()
-	proto.Merge(metaOf(shown), &commonv1.ObjectMeta{
-		Name: meta.GetName(), ClusterName: l.cluster, Uid: meta.GetUid(), ResourceVersion: meta.GetResourceVersion(),
-		Generation: meta.GetGeneration(), CreationTimestamp: meta.GetCreationTimestamp(), Labels: meta.GetLabels(),
-	})
-	if l.view.kind.GetNamespaced() {
+	if l.view.take == nil {
+		meta = &commonv1.ObjectMeta{
+			Name: meta.GetName(), ClusterName: l.cluster, Uid: meta.GetUid(), ResourceVersion: meta.GetResourceVersion(),
+			Generation: meta.GetGeneration(), CreationTimestamp: meta.GetCreationTimestamp(), Labels: meta.GetLabels(),
+		}
+	}
+	if proto.Merge(metaOf(shown), meta); l.view.namesNamespace() {
 		shown.GetMetadata().Namespace = meta.GetName()
 	}
 	return &Object{Kind: l.view.kind, Message: shown, Version: source.Version}

@@ -176,6 +176,9 @@ func (a *attempt) remove(ctx context.Context) error {
 
 // author is the last caller who changed the spec, the labels or the annotations.
 func (a *attempt) author() storage.Author {
+	if a.Author != nil {
+		return *a.Author
+	}
 	caller := a.access.Author()
 	if a.Old == nil {
 		return caller

@@ -6,6 +6,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
 )
@@ -24,7 +25,12 @@ type Action struct {
 	// InCluster is false for the management API. With it, an empty Cluster means all of them.
 	InCluster bool
 	Cluster   string
+	// VirtualCluster names the one that the action goes into, if any. The fields above then describe what it does there.
+	VirtualCluster types.NamespacedName
 }
+
+// InVirtualCluster reports whether the action goes into a virtual cluster.
+func (a Action) InVirtualCluster() bool { return a.VirtualCluster.Name != "" }
 
 // Action returns what a request of the method does.
 func (m *Method) Action(request proto.Message) Action {

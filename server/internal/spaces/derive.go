@@ -7,6 +7,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	clusterv1 "github.com/garret-io/garret/gen/garret/cluster/v1"
 	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
@@ -14,6 +15,7 @@ import (
 	"github.com/garret-io/garret/server/internal/cluster"
 	"github.com/garret-io/garret/server/internal/fleet"
 	"github.com/garret-io/garret/server/internal/resource"
+	"github.com/garret-io/garret/server/internal/schema"
 	"github.com/garret-io/garret/server/internal/sleepmode"
 )
 
@@ -92,6 +94,18 @@ func (s site) members(namespace string, bindings []*rbacv1.RoleBinding) (members
 	slices.SortFunc(members, compare)
 	members = slices.CompactFunc(members, func(a, b *clusterv1.SpaceMember) bool { return compare(a, b) == 0 })
 	return members[:min(len(members), maxMembers)]
+}
+
+// Holders returns, in order, the derived groups of those whom a cluster's RBAC lets take any of some actions in a namespace.
+func (f *Feature) Holders(session *cluster.Session, namespace string, actions ...schema.Action) []string {
+	s, groups := site{Feature: f, session: session}, sets.New[string]()
+	for _, binding := range slices.Concat(session.BindingsIn(""), session.BindingsIn(namespace)) {
+		named := s.groupsAmong(binding.Subjects...)
+		if len(named) > 0 && slices.ContainsFunc(actions, func(action schema.Action) bool { return session.Grants(binding, action) }) {
+			groups.Insert(named...)
+		}
+	}
+	return sets.List(groups.Delete(f.fleet.Departed(session.Name)...))
 }
 
 // groupsAmong returns the derived groups of those whom a binding names, by group or by subject.
