@@ -110,15 +110,17 @@ func TestFailedStartNamesTheCause(t *testing.T) {
 	must(t, os.Truncate(database, 20_000))
 
 	for name, tc := range map[string]struct{ flags, want []string }{
-		"folder in use":       {[]string{"--data-dir", running.DataDir}, []string{running.DataDir, "in use"}},
-		"folder is a file":    {[]string{"--data-dir", junk}, []string{junk, "not a directory"}},
-		"port taken":          {[]string{"--listen", taken.Addr().String()}, []string{taken.Addr().String(), "in use"}},
-		"no key file":         {[]string{"--encryption-key-file", absent}, []string{absent, "missing"}},
-		"malformed key":       {[]string{"--encryption-key-file", junk}, []string{junk, "32 bytes"}},
-		"no certificate":      {[]string{"--tls-cert-file", absent, "--tls-key-file", junk}, []string{absent}},
-		"etcd TLS, no etcd":   {[]string{"--etcd-ca-file", junk}, []string{"--etcd-endpoints"}},
-		"database cut short":  {[]string{"--data-dir", cut.DataDir}, []string{database, "damaged"}},
-		"certificate, no key": {[]string{"--tls-cert-file", junk}, []string{"--tls-key-file"}},
+		"folder in use":         {[]string{"--data-dir", running.DataDir}, []string{running.DataDir, "in use"}},
+		"folder is a file":      {[]string{"--data-dir", junk}, []string{junk, "not a directory"}},
+		"port taken":            {[]string{"--listen", taken.Addr().String()}, []string{taken.Addr().String(), "in use"}},
+		"no key file":           {[]string{"--encryption-key-file", absent}, []string{absent, "missing"}},
+		"malformed key":         {[]string{"--encryption-key-file", junk}, []string{junk, "32 bytes"}},
+		"no certificate":        {[]string{"--tls-cert-file", absent, "--tls-key-file", junk}, []string{absent}},
+		"etcd TLS, no etcd":     {[]string{"--etcd-ca-file", junk}, []string{"--etcd-endpoints"}},
+		"database cut short":    {[]string{"--data-dir", cut.DataDir}, []string{database, "damaged"}},
+		"nothing to host with":  {[]string{"--hosted-bin-dir", filepath.Dir(junk)}, []string{"--hosted-bin-dir", "has no kube-apiserver"}},
+		"hosting with replicas": {[]string{"--hosted-bin-dir", absent, "--etcd-endpoints", taken.Addr().String()}, []string{"cannot be used with --etcd-endpoints"}},
+		"certificate, no key":   {[]string{"--tls-cert-file", junk}, []string{"--tls-key-file"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := garrettest.NewProcess(t, tc.flags...)

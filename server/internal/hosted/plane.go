@@ -1,6 +1,7 @@
 package hosted
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -107,11 +108,14 @@ func (p *plane) keepRunning(ctx context.Context, run func(context.Context) error
 
 // serve lasts as long as one API server, and says whether that was ever ready.
 func (p *plane) serve(ctx context.Context) (served bool, err error) {
-	stopStore, err := p.startStore(ctx)
+	if err := os.MkdirAll(p.dir, 0o700); err != nil {
+		return false, err
+	}
+	socket, err := listenIn(ctx, p.dir, storeSocket)
 	if err != nil {
 		return false, err
 	}
-	defer stopStore()
+	defer socket.Close()
 	addresses, err := child.FreeAddresses(1)
 	if err != nil {
 		return false, err
@@ -126,6 +130,12 @@ func (p *plane) serve(ctx context.Context) (served bool, err error) {
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
 	programs.Go(func() { end(p.execute(ctx, apiServer, apiServerFlags(addresses[0]))) })
+	// The store starts meanwhile, and the socket holds the API server's first calls for it.
+	stopStore, err := storage.ServeGuest(ctx, p.dir, storeQuota, socket, p.logger)
+	if err != nil {
+		return false, cmp.Or(context.Cause(ctx), err)
+	}
+	defer stopStore()
 	if err := awaitReady(ctx, admin); err != nil {
 		return false, err
 	}
@@ -142,18 +152,4 @@ func (p *plane) serve(ctx context.Context) (served bool, err error) {
 	<-ctx.Done()
 	p.become(nil, nil)
 	return true, context.Cause(ctx)
-}
-
-func (p *plane) startStore(ctx context.Context) (stop func(), err error) {
-	if err := os.MkdirAll(p.dir, 0o700); err != nil {
-		return nil, err
-	}
-	listener, err := listenIn(ctx, p.dir, storeSocket)
-	if err != nil {
-		return nil, err
-	}
-	if stop, err = storage.ServeGuest(ctx, p.dir, storeQuota, listener, p.logger); err != nil {
-		return nil, errors.Join(err, listener.Close())
-	}
-	return stop, nil
 }
