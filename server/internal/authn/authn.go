@@ -48,6 +48,7 @@ type Authenticator struct {
 func New(engine *resource.Engine, directory *authz.Directory) *Authenticator {
 	a := &Authenticator{directory: directory, store: engine.Store, clock: engine.Clock, usage: usage{uses: map[string]*use{}}}
 	engine.Index(keyTerms)
+	engine.Index(uidTerms)
 	directory.Keys.Observe(a.noticeScope)
 	return a
 }
@@ -109,9 +110,12 @@ var (
 	errUnknown  = apierrors.NewUnauthorized("the bearer token is not valid; it may have been revoked")
 )
 
-// Authenticate returns the owner of a request's bearer token. It records no use.
-func (a *Authenticator) Authenticate(header http.Header) (*authz.Caller, error) {
-	scheme, bearer, _ := strings.Cut(header.Get("Authorization"), " ")
+// Authenticate returns the owner of a request's mandate or bearer token. It records no use.
+func (a *Authenticator) Authenticate(r *http.Request) (*authz.Caller, error) {
+	if mandate, ok := r.Context().Value(mandateKey{}).(Mandate); ok {
+		return a.Honour(mandate)
+	}
+	scheme, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if bearer = strings.TrimSpace(bearer); bearer == "" || !strings.EqualFold(scheme, "Bearer") {
 		return nil, errNoBearer
 	}

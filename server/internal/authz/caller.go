@@ -34,6 +34,8 @@ type Caller struct {
 	// KeyEnd is when the key expires, and End when the credential does, which
 	// may be a token for the key. Zero means never.
 	KeyEnd, End time.Time
+	// Purpose is set when Garret acts on somebody's mandate. Key is then a stand-in.
+	Purpose string
 
 	supposed bool   // Rights come from [Directory.Suppose]
 	verb     string // of the request
@@ -69,7 +71,7 @@ func (c *Caller) Unlimited() bool { return c.Administrator && !c.Scoped() }
 
 // Stale reports whether anything that the caller's identity rests on may have changed.
 func (c *Caller) Stale(now time.Time) bool {
-	return c.Key.Superseded() || c.superseded.Load() || c.Real.superseded.Load() ||
+	return c.Purpose != "" || c.Key.Superseded() || c.superseded.Load() || c.Real.superseded.Load() ||
 		!c.End.IsZero() && !now.Before(c.End) ||
 		c.supposed && c.era.since != c.Directory.version.Load() ||
 		c.coveredAt != 0 && c.coveredAt != c.Directory.engine.Store.Version()
@@ -222,6 +224,10 @@ func DescribeAction(action schema.Action) string {
 // KubeUser describes the caller, or the one whom they impersonate, with the key in use.
 func (c *Caller) KubeUser(rights *Rights) *commonv1.KubeUser {
 	user := rights.KubeUser()
-	user.Extra["garret.io/access-key"] = &commonv1.Strings{Items: []string{c.Key.Meta().GetName()}}
+	for key, value := range map[string]string{"garret.io/access-key": c.Key.Meta().GetName(), "garret.io/purpose": c.Purpose} {
+		if value != "" {
+			user.Extra[key] = &commonv1.Strings{Items: []string{value}}
+		}
+	}
 	return user
 }

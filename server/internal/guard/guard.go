@@ -89,11 +89,11 @@ func (g *Guard) Ready(ctx context.Context) error {
 func (g *Guard) Screen(ctx context.Context, anonymous bool) error {
 	call := rpc.CallOf(ctx)
 	var err error
-	if anonymous || call.Request.Header.Get("Authorization") != "" {
+	if anonymous || authn.HasCredentials(call.Request) {
 		err = g.Store.Sync(ctx)
 	}
 	if err == nil && !anonymous {
-		call.Caller, err = g.Authenticator.Authenticate(call.Request.Header)
+		call.Caller, err = g.Authenticator.Authenticate(call.Request)
 	}
 	if err != nil { // anybody can cause these, so they are counted and not audited
 		g.requests.WithLabelValues("", apierror.Code(err).String()).Inc()
@@ -152,7 +152,9 @@ func (g *Guard) admit(ctx context.Context, request audit.Request, passed *passag
 	if err != nil {
 		return nil, err
 	}
-	g.Authenticator.Touch(person.Key)
+	if person.Purpose == "" {
+		g.Authenticator.Touch(person.Key)
+	}
 	request.User = person.KubeUser(person.Real)
 	request.Impersonated = passed.foreign
 	passed.caller, err = passed.impersonate(person, request.Call.Request.Header)
@@ -175,7 +177,7 @@ func (g *Guard) identify(call *rpc.Call) (*authz.Caller, error) {
 	if screened, _ := call.Caller.(*authz.Caller); screened != nil && !screened.Stale(g.Clock.Now()) {
 		return screened, nil
 	}
-	return g.Authenticator.Authenticate(call.Request.Header)
+	return g.Authenticator.Authenticate(call.Request)
 }
 
 func (g *Guard) conclude(name string, passed *passage, reply any, err error, panicked any) error {

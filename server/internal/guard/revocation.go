@@ -79,10 +79,9 @@ func (l *Lease) recheck(now time.Time) {
 }
 
 func (l *Lease) renew(earlier *authz.Caller) (*authz.Caller, error) {
-	header := l.call.Request.Header
-	current, err := l.guard.Authenticator.Authenticate(header)
+	current, err := l.guard.Authenticator.Authenticate(l.call.Request)
 	if err == nil {
-		current, err = l.impersonate(current, header)
+		current, err = l.impersonate(current, l.call.Request.Header)
 	}
 	regenerated := func(now, then *authz.Rights) bool {
 		return now.User.GetSpec().GetTokenGeneration() != then.User.GetSpec().GetTokenGeneration()
