@@ -57,7 +57,7 @@ linters:
               desc: wiring lies above every layer
         features:
           files:
-            - "**/server/internal/{identity,fleet,spaces,budget,sleep,sleepmode,workload,apps,vcluster,secrets,config}/**"
+            - "**/server/internal/{identity,fleet,spaces,budget,sleep,sleepmode,workload,apps,vcluster,tasks,secrets,config}/**"
             - "!$test"
           list-mode: lax
           deny: &upwards
@@ -74,6 +74,7 @@ linters:
             - github.com/garret-io/garret/server/internal/secrets
             - github.com/garret-io/garret/server/internal/config
             - &guard github.com/garret-io/garret/server/internal/guard
+            - github.com/garret-io/garret/server/internal/errand
             - &authn github.com/garret-io/garret/server/internal/authn
             - &authz github.com/garret-io/garret/server/internal/authz
             - &audit github.com/garret-io/garret/server/internal/audit
@@ -90,7 +91,7 @@ linters:
             - github.com/garret-io/garret/server/internal/hosted
         guards:
           files:
-            - "**/server/internal/{guard,authn,authz,audit}/**"
+            - "**/server/internal/{guard,authn,authz,audit,errand}/**"
             - "!$test"
           list-mode: lax
           deny: *upwards

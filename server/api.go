@@ -16,6 +16,7 @@ import (
 	"github.com/garret-io/garret/server/internal/authz"
 	"github.com/garret-io/garret/server/internal/budget"
 	settings "github.com/garret-io/garret/server/internal/config"
+	"github.com/garret-io/garret/server/internal/errand"
 	"github.com/garret-io/garret/server/internal/fleet"
 	"github.com/garret-io/garret/server/internal/gateway"
 	"github.com/garret-io/garret/server/internal/guard"
@@ -40,6 +41,7 @@ type api struct {
 	host      *hosted.Host // nil without --hosted-bin-dir
 	metrics   *prometheus.Registry
 	leading   prometheus.Gauge
+	errands   *errand.Runner
 	engine    *resource.Engine
 	trail     *audit.Trail
 	settings  *settings.Settings
@@ -56,7 +58,7 @@ type api struct {
 
 // newAPI declares every kind on a store that has not started.
 func newAPI(store *storage.Store, host *hosted.Host, config Config, link func(secret string) string) *api {
-	a := &api{config: config, host: host, metrics: prometheus.NewRegistry(), engine: resource.New(store, config.Clock)}
+	a := &api{config: config, host: host, metrics: prometheus.NewRegistry(), engine: resource.New(store, config.Clock), errands: &errand.Runner{}}
 	a.leading = prometheus.NewGauge(prometheus.GaugeOpts{Name: "garret_leader", Help: "1 while this replica runs the reconcilers, else 0."})
 	a.metrics.MustRegister(a.leading, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	a.trail = audit.New(store, config.DataDir, config.Clock, config.Logger, a.metrics)
@@ -140,8 +142,9 @@ func (a *api) doors(ctx context.Context) (grpcDoor, restDoor http.Handler, err e
 	if err != nil {
 		return nil, nil, err
 	}
-	return grpcDoor, proxy.New(proxy.Config{
+	a.errands.Door = proxy.New(proxy.Config{
 		Gateway: management, Guard: a.guard, Fleet: a.fleet, Spaces: a.spaces, Budgets: a.budgets, Sleep: a.sleep,
 		Sieve: sieve.New(sealingKey), Clock: a.engine.Clock, Logger: a.config.Logger,
-	}), nil
+	})
+	return grpcDoor, a.errands.Door, nil
 }

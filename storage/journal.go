@@ -124,10 +124,11 @@ func (j *Journal) Scan(ctx context.Context, span Span) iter.Seq2[Batch, error] {
 		from = max(from, j.keyAt(span.Until))
 	}
 	return func(yield func(Batch, error) bool) {
-		for stored, err := range j.read(ctx, from, end, clientv3.WithLimit(pageSize)) {
+		for stored, err := range j.store.read(ctx, from, end, clientv3.WithLimit(pageSize)) {
 			var batch Batch
 			if err == nil {
-				batch, err = j.open(stored)
+				batch.ID = strings.TrimPrefix(string(stored.GetKey()), j.prefix)
+				batch.Data, err = j.store.openBatch(stored)
 			}
 			if !yield(batch, err) || err != nil {
 				return
@@ -136,28 +137,28 @@ func (j *Journal) Scan(ctx context.Context, span Span) iter.Seq2[Batch, error] {
 	}
 }
 
-func (j *Journal) open(stored *mvccpb.KeyValue) (Batch, error) {
+func (s *Store) openBatch(stored *mvccpb.KeyValue) ([]byte, error) {
 	key := string(stored.GetKey())
-	contents, err := j.store.keys.Unwrap(key, stored.GetValue())
+	contents, err := s.keys.Unwrap(key, stored.GetValue())
 	if err == nil {
 		contents.Data, err = s2.Decode(nil, contents.Data)
 	}
 	if err != nil {
-		return Batch{}, fmt.Errorf("reading %s: %w", key, err)
+		return nil, fmt.Errorf("reading %s: %w", key, err)
 	}
-	return Batch{ID: strings.TrimPrefix(key, j.prefix), Data: contents.Data}, nil
+	return contents.Data, nil
 }
 
 // read pages through a range of keys. Batches never change, so its pages need not share a revision.
-func (j *Journal) read(ctx context.Context, from, end string, options ...clientv3.OpOption) iter.Seq2[*mvccpb.KeyValue, error] {
+func (s *Store) read(ctx context.Context, from, end string, options ...clientv3.OpOption) iter.Seq2[*mvccpb.KeyValue, error] {
 	options = append(options, clientv3.WithRange(end))
 	return func(yield func(*mvccpb.KeyValue, error) bool) {
 		for next := from; next < end; {
 			pageCtx, cancel := context.WithTimeout(ctx, etcd.Timeout)
-			page, err := j.store.etcd.Get(pageCtx, next, options...)
+			page, err := s.etcd.Get(pageCtx, next, options...)
 			cancel()
 			if err != nil {
-				yield(nil, j.store.explain(ctx, err))
+				yield(nil, s.explain(ctx, err))
 				return
 			}
 			for _, stored := range page.Kvs {

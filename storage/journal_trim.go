@@ -52,7 +52,7 @@ func (j *Journal) trim(ctx context.Context) error {
 func (j *Journal) firstSurplusKey(ctx context.Context) (string, error) {
 	const pageSize = 2000
 	expired, room := j.expiredKey(), j.maxBytes
-	for stored, err := range j.read(ctx, j.prefix, expired, clientv3.WithKeysOnly(), clientv3.WithLimit(pageSize)) {
+	for stored, err := range j.store.read(ctx, j.prefix, expired, clientv3.WithKeysOnly(), clientv3.WithLimit(pageSize)) {
 		if err != nil {
 			return "", err
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"google.golang.org/genproto/googleapis/api/httpbody"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/protobuf/proto"
 	"k8s.io/apimachinery/pkg/watch"
@@ -16,7 +17,7 @@ import (
 	"github.com/garret-io/garret/server/internal/rpc"
 )
 
-// eventStream is a handler's end of a REST watch: one line of JSON for each event.
+// eventStream is a handler's end of a REST stream: one line of JSON for each event of a watch, or a log's text.
 type eventStream struct {
 	*exchange
 
@@ -45,6 +46,10 @@ func (s *eventStream) SendHeader(metadata.MD) error {
 }
 
 func (s *eventStream) SendMsg(message any) error {
+	if text, ok := message.(*httpbody.HttpBody); ok {
+		_, err := s.batch.Write(text.GetData())
+		return errors.Join(err, s.flush())
+	}
 	event, ok := message.(*resource.Event)
 	if !ok {
 		return fmt.Errorf("a %T has no form in a REST stream", message)
@@ -78,6 +83,8 @@ func (s *eventStream) finish(err error) error {
 		switch failure := apierror.Status(err); {
 		case !s.accepted && failure.GetCode() != http.StatusGone: // clients expect that one as an event
 			return err
+		case s.form.text: // after a plain end, its reader would take the work for done
+			panic(http.ErrAbortHandler)
 		case failure.GetCode() == http.StatusServiceUnavailable:
 			// After a plain end client-go resumes. After an error it lists again.
 		default:

@@ -51,7 +51,7 @@ func (e *exchange) serve(mux *runtime.ServeMux, target schema.Target) {
 	}
 	watch := routeWatch(e.request, target)
 	var err error
-	if e.form, err = negotiate(e.request, watch); err != nil {
+	if e.form, err = negotiate(e.request, target, watch); err != nil {
 		e.fail(err)
 		return
 	}
@@ -104,6 +104,7 @@ func forwardRoutingError(ctx context.Context, _ *runtime.ServeMux, _ runtime.Mar
 
 func (e *exchange) fail(err error) {
 	failure := apierror.Status(err)
+	e.form.text = false
 	if failure.GetCode() == http.StatusUnauthorized {
 		e.response.Header().Set("WWW-Authenticate", "Bearer")
 	}

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/garret-io/garret/server/internal/apierror"
+	"github.com/garret-io/garret/server/internal/schema"
 )
 
 const (
@@ -21,7 +22,7 @@ var errNotAcceptable = apierror.New(http.StatusNotAcceptable, metav1.StatusReaso
 
 // form is how a client wants its answer. The zero value is whole objects in JSON.
 type form struct {
-	yaml       bool
+	yaml, text bool
 	shape      shape
 	apiVersion string                     // of a table, or of metadata alone
 	include    metav1.IncludeObjectPolicy // in a table's rows
@@ -42,7 +43,10 @@ var shapes = map[string]shape{
 	"PartialObjectMetadataList": metadataOnly,
 }
 
-func negotiate(r *http.Request, watch bool) (form, error) {
+func negotiate(r *http.Request, target schema.Target, watch bool) (form, error) {
+	if target.Subresource == "log" { // clients ask for JSON, and expect text
+		return form{text: true}, nil
+	}
 	for _, wanted := range goautoneg.ParseAccept(cmp.Or(strings.Join(r.Header.Values("Accept"), ","), "*/*")) {
 		chosen, ok := formOf(wanted)
 		if !ok || watch && chosen.yaml {
@@ -77,8 +81,11 @@ func formOf(wanted goautoneg.Accept) (chosen form, ok bool) {
 }
 
 func (f form) contentType() string {
-	if f.yaml {
+	switch {
+	case f.yaml:
 		return mediaYAML
+	case f.text:
+		return "text/plain; charset=utf-8"
 	}
 	return mediaJSON
 }
