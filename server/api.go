@@ -77,7 +77,9 @@ func newAPI(store *storage.Store, host *hosted.Host, config Config, link func(se
 	a.sleep = sleep.Declare(a.engine, a.fleet, a.spaces)
 	a.identity.ReviewerIn = a.spaces.Reviewer
 	a.apps = apps.Declare(a.engine, apps.Config{Directory: a.identity.Directory, Repositories: a.settings.Repositories})
-	a.vclusters = vcluster.Declare(a.engine, vcluster.Config{Fleet: a.fleet, Spaces: a.spaces})
+	a.vclusters = vcluster.Declare(a.engine, vcluster.Config{
+		Fleet: a.fleet, Spaces: a.spaces, Sleep: a.sleep, Host: host, ExternalEtcd: len(config.EtcdEndpoints) > 0,
+	})
 	a.budgets.CountVirtualClusters(a.vclusters.VirtualClusters)
 
 	a.services = slices.Concat(a.engine.Services(), a.identity.Services(), a.fleet.Services(), []*rpc.Service{a.sleep.Service(), a.trail.Service()})
@@ -90,7 +92,7 @@ func newAPI(store *storage.Store, host *hosted.Host, config Config, link func(se
 
 // start loads the store, and gives a new one its default objects.
 func (a *api) start(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{a.engine.Store.Start, a.identity.Start, a.engine.Seed, a.settings.Bootstrap} {
+	for _, step := range []func(context.Context) error{a.engine.Store.Start, a.identity.Start, a.engine.Seed, a.settings.Bootstrap, a.vclusters.Start} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -143,7 +145,7 @@ func (a *api) doors(ctx context.Context) (grpcDoor, restDoor http.Handler, err e
 		return nil, nil, err
 	}
 	a.errands.Door = proxy.New(proxy.Config{
-		Gateway: management, Guard: a.guard, Fleet: a.fleet, Spaces: a.spaces, Budgets: a.budgets, Sleep: a.sleep,
+		Gateway: management, Guard: a.guard, Fleet: a.fleet, Spaces: a.spaces, Budgets: a.budgets, Sleep: a.sleep, VirtualClusters: a.vclusters,
 		Sieve: sieve.New(sealingKey), Clock: a.engine.Clock, Logger: a.config.Logger,
 	})
 	return grpcDoor, a.errands.Door, nil

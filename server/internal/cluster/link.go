@@ -27,7 +27,7 @@ type Link struct {
 	token      atomic.Pointer[string]
 }
 
-// NewLink dials nothing yet. With a guarded dialer it uses no HTTP proxy, which would get round the guard.
+// NewLink dials nothing yet. With a guarded dialer, or the configuration's own, it uses no HTTP proxy, which would get round that.
 func NewLink(config *rest.Config, guarded *net.Dialer) (*Link, error) {
 	config = rest.CopyConfig(config)
 	config.UserAgent, config.QPS, config.WarningHandler = "garret", -1, rest.NoWarnings{}
@@ -70,7 +70,9 @@ func (l *Link) newTransport(config *rest.Config, guarded *net.Dialer, http2 bool
 			transport.Proxy = utilnet.NewProxierWithNoProxyCIDR(http.ProxyFromEnvironment)
 		}
 	}
-	transport.DialContext = dialer.DialContext
+	if transport.DialContext = dialer.DialContext; config.Dial != nil {
+		transport.DialContext, transport.Proxy = config.Dial, nil
+	}
 	l.transports = append(l.transports, transport)
 	wrapped, err := rest.HTTPWrappersForConfig(config, transport)
 	return bearer{wrapped, l}, err

@@ -9,7 +9,6 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"google.golang.org/protobuf/proto"
-	utilnet "k8s.io/apimachinery/pkg/util/net"
 
 	"github.com/garret-io/garret/server/internal/kubejson"
 	"github.com/garret-io/garret/server/internal/resource"
@@ -89,12 +88,7 @@ func (e *exchange) writeHeader(code int) {
 	header := e.response.Header()
 	header["Content-Type"] = []string{e.form.contentType()}
 	header["Cache-Control"], header["X-Content-Type-Options"] = uncached, unsniffed
-	for _, text := range e.call.Warnings() {
-		const persistent = 299
-		if warning, err := utilnet.NewWarningHeader(persistent, "", text); err == nil {
-			header.Add("Warning", warning)
-		}
-	}
+	e.call.AddWarningsTo(header)
 	e.response.WriteHeader(code)
 }
 

@@ -17,11 +17,12 @@ import (
 	"github.com/garret-io/garret/server/internal/authz"
 	"github.com/garret-io/garret/server/internal/cluster"
 	"github.com/garret-io/garret/server/internal/guard"
+	"github.com/garret-io/garret/server/internal/resource"
 	"github.com/garret-io/garret/server/internal/schema"
 	"github.com/garret-io/garret/server/internal/sleep"
 )
 
-// exchange is one request to a cluster, and its answer.
+// exchange is one request to a cluster or a virtual cluster, and its answer.
 type exchange struct {
 	*proxy
 	target
@@ -34,6 +35,8 @@ type exchange struct {
 	foreign *commonv1.KubeUser // whom the caller impersonates, if that is none of Garret's users
 	session *cluster.Session
 	who     cluster.Identity // the caller's own
+	virtual *resource.Object // the virtual cluster that the request goes into, if any
+	link    *cluster.Link    // to whichever answers
 
 	visit    *sleep.Visit // nil unless the request counts as activity
 	answered bool
@@ -61,9 +64,10 @@ func (e *exchange) reply(code int, object any) error {
 	return nil
 }
 
-// body is for the few requests that the proxy has to understand.
-func (e *exchange) body() ([]byte, error) {
-	const limit = 1 << 20
+// maxUnderstood bounds the few bodies that the proxy has to understand.
+const maxUnderstood = 1 << 20
+
+func (e *exchange) body(limit int64) ([]byte, error) {
 	data, err := io.ReadAll(http.MaxBytesReader(e.w, e.r.Body, limit))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return nil, apierror.TooLarge("the body is larger than %d bytes", limit)

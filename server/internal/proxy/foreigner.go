@@ -51,7 +51,10 @@ func (e *exchange) lacksToImpersonate(caller *authz.Caller) (schema.Action, bool
 
 // impersonations returns the actions that Kubernetes would ask its RBAC about.
 func (e *exchange) impersonations() []schema.Action {
-	action := schema.Action{Verb: "impersonate", Resource: "users", Name: e.foreign.GetUsername(), InCluster: true, Cluster: e.action.Cluster}
+	action := schema.Action{
+		Verb: "impersonate", Resource: "users", Name: e.foreign.GetUsername(), InCluster: true, Cluster: e.action.Cluster,
+		VirtualCluster: e.action.VirtualCluster,
+	}
 	needed := make([]schema.Action, 0, 1+len(e.foreign.GetGroups()))
 	for _, group := range e.foreign.GetGroups() {
 		needed = append(needed, action)

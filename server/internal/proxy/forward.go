@@ -12,10 +12,12 @@ import (
 	"strings"
 	"sync"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/transport"
 
 	"github.com/garret-io/garret/server/internal/apierror"
 	"github.com/garret-io/garret/server/internal/cluster"
+	"github.com/garret-io/garret/server/internal/vcluster"
 )
 
 // impersonating adds the identity last, when no header of the client's can remove it any more.
@@ -33,9 +35,9 @@ func (e *exchange) impersonating(who cluster.Identity, next http.RoundTripper) h
 var errNoNamespace = errors.New("the namespace does not exist")
 
 func (e *exchange) forward() (outcome error) {
-	w, next := e.w, e.session.Transport
+	w, next := e.w, e.link.Transport
 	if upgrades(e.r) {
-		w, next = tethered{w, e.r.Context()}, e.session.Upgrades
+		w, next = tethered{w, e.r.Context()}, e.link.Upgrades
 	}
 	reverse := httputil.ReverseProxy{
 		Rewrite: e.rewrite, Transport: e.obliging(e.impersonating(e.who, next)), BufferPool: &buffers, ErrorLog: e.log,
@@ -52,12 +54,15 @@ func (e *exchange) forward() (outcome error) {
 	case e.answered && !apierror.IsBug(outcome):
 		return outcome
 	}
+	if _, worded := errors.AsType[*apierrors.StatusError](outcome); e.virtual != nil && outcome != nil && !worded {
+		return vcluster.Unavailable(e.virtual, "its control plane does not answer")
+	}
 	return e.session.Explain(outcome)
 }
 
 func (e *exchange) rewrite(request *httputil.ProxyRequest) {
 	request.Out.URL = &url.URL{Path: e.url.Path, RawPath: e.url.RawPath, RawQuery: request.Out.URL.RawQuery}
-	request.SetURL(e.session.Server)
+	request.SetURL(e.link.Server)
 	request.SetXForwarded()
 	request.Out.Trailer = nil
 	header := request.Out.Header
@@ -86,8 +91,12 @@ func isCredential(name string) bool {
 func (e *exchange) receive(response *http.Response) (outcome, instead error) {
 	code := response.StatusCode
 	switch {
+	case code == http.StatusUnauthorized && e.action.Subresource != "proxy" && e.virtual != nil:
+		return nil, vcluster.Unavailable(e.virtual, "it does not accept its administrator's credentials")
 	case code == http.StatusUnauthorized && e.action.Subresource != "proxy":
 		return nil, cluster.Fail("", "it does not accept Garret's credentials").Of(e.action.Cluster)
+	case e.virtual != nil:
+		keepHarmless(response.Header)
 	case code == http.StatusForbidden && e.mayLearnOfAbsence():
 		return nil, errNoNamespace
 	}
@@ -96,8 +105,10 @@ func (e *exchange) receive(response *http.Response) (outcome, instead error) {
 	header.Del("Set-Cookie")
 	header.Set("Content-Security-Policy", "sandbox")
 	header.Set("X-Content-Type-Options", "nosniff")
-	if location := header.Get("Location"); strings.HasPrefix(location, "/") {
-		header.Set("Location", Prefix+e.action.Cluster+strings.TrimPrefix(location, strings.TrimSuffix(e.session.Server.Path, "/")))
+	if location := e.relocate(header.Get("Location")); location != "" {
+		header.Set("Location", location)
+	} else {
+		header.Del("Location")
 	}
 	if e.action.Resource != "" && e.action.Subresource == "" && !e.action.Streams() && !upgrades(e.r) {
 		if err := measure(response); err != nil {
@@ -110,6 +121,25 @@ func (e *exchange) receive(response *http.Response) (outcome, instead error) {
 	}
 	e.lease.Accepted(code)
 	return nil, nil
+}
+
+// relocate keeps a redirect below the root, since a client follows it with its
+// bearer. It returns "" for one that is not passed on. Only a cluster may name another host.
+func (e *exchange) relocate(location string) string {
+	to, err := url.Parse(location)
+	switch {
+	case err != nil, location == "":
+		return ""
+	case to.IsAbs() && e.virtual == nil:
+		return location
+	case to.IsAbs(), to.Host != "":
+		return ""
+	}
+	to = e.url.ResolveReference(to)
+	if hasDots(to.Path) {
+		return ""
+	}
+	return e.root + strings.TrimPrefix(to.String(), strings.TrimSuffix(e.link.Server.Path, "/"))
 }
 
 // measure gives a short answer its length. One without is taken for a stream, and sent on piece by piece.

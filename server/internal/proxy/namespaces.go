@@ -59,7 +59,7 @@ func (e *exchange) concernsSpace() bool {
 }
 
 func (e *exchange) writeSpace(ctx context.Context) error {
-	data, err := e.body()
+	data, err := e.body(maxUnderstood)
 	if err != nil {
 		return err
 	}

@@ -9,9 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	utilnet "k8s.io/apimachinery/pkg/util/net"
-
-	"github.com/garret-io/garret/server/internal/apierror"
 	"github.com/garret-io/garret/server/internal/rpc"
 	"github.com/garret-io/garret/server/internal/schema"
 	"github.com/garret-io/garret/server/internal/sleep"
@@ -35,7 +32,8 @@ type refusalError struct{ text []byte }
 func (r refusalError) Error() string { return string(r.text) }
 
 func (e *exchange) obliging(next http.RoundTripper) http.RoundTripper {
-	if !slices.Contains([]string{schema.VerbCreate, schema.VerbUpdate, schema.VerbPatch}, e.action.Verb) || e.action.Subresource != "" && e.action.Subresource != "resize" {
+	if e.virtual != nil || !slices.Contains([]string{schema.VerbCreate, schema.VerbUpdate, schema.VerbPatch}, e.action.Verb) ||
+		e.action.Subresource != "" && e.action.Subresource != "resize" {
 		return next
 	}
 	owner, _ := spaces.OwnerOf(e.session.Namespace(e.action.Namespace))
@@ -47,11 +45,9 @@ func (e *exchange) obliging(next http.RoundTripper) http.RoundTripper {
 		return next
 	}
 	return roundTripper(func(request *http.Request) (response *http.Response, err error) {
-		body, err := io.ReadAll(http.MaxBytesReader(nil, e.r.Body, maxWrite))
-		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-			return nil, apierror.TooLarge("the body is larger than %d bytes", maxWrite)
-		} else if err != nil {
-			return nil, apierror.BadRequest("the body could not be read")
+		body, err := e.body(maxWrite)
+		if err != nil {
+			return nil, err
 		}
 		ctx := request.Context()
 		send := func() (err error) {
@@ -107,10 +103,5 @@ func (e *exchange) noteAnswer(response *http.Response) {
 		context.AfterFunc(e.r.Context(), e.visit.Hold())
 		e.endWhenIdle(response)
 	}
-	for _, text := range rpc.CallOf(e.r.Context()).Warnings() {
-		const persistent = 299
-		if warning, err := utilnet.NewWarningHeader(persistent, "", text); err == nil {
-			response.Header.Add("Warning", warning)
-		}
-	}
+	rpc.CallOf(e.r.Context()).AddWarningsTo(response.Header)
 }

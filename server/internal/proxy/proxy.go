@@ -1,4 +1,4 @@
-// Package proxy is the door into connected clusters.
+// Package proxy is the door into connected clusters, and into their virtual clusters.
 //
 // It passes a request on with Garret's credentials and the caller's identity,
 // so the cluster's own RBAC and admission decide. It answers by itself only for
@@ -26,22 +26,28 @@ import (
 	"github.com/garret-io/garret/server/internal/sieve"
 	"github.com/garret-io/garret/server/internal/sleep"
 	"github.com/garret-io/garret/server/internal/spaces"
+	"github.com/garret-io/garret/server/internal/vcluster"
 )
 
-// Prefix is followed by a cluster's name, and then by a path of its API.
-const Prefix = "/kubernetes/cluster/"
+const (
+	// Prefix is followed by a cluster's name, and then by a path of its API.
+	Prefix = "/kubernetes/cluster/"
+	// virtualPrefix is followed by CLUSTER/NAMESPACE/NAME, and then by such a path.
+	virtualPrefix = "/kubernetes/virtualcluster/"
+)
 
 // Config is what the door leads to.
 type Config struct {
-	Gateway *gateway.Gateway
-	Guard   *guard.Guard
-	Fleet   *fleet.Feature
-	Spaces  *spaces.Feature
-	Budgets *budget.Feature
-	Sleep   *sleep.Feature
-	Sieve   *sieve.Sieve
-	Clock   clock.PassiveClock
-	Logger  *slog.Logger
+	Gateway         *gateway.Gateway
+	Guard           *guard.Guard
+	Fleet           *fleet.Feature
+	Spaces          *spaces.Feature
+	Budgets         *budget.Feature
+	Sleep           *sleep.Feature
+	VirtualClusters *vcluster.Feature
+	Sieve           *sieve.Sieve
+	Clock           clock.PassiveClock
+	Logger          *slog.Logger
 }
 
 type proxy struct {
@@ -60,7 +66,7 @@ func New(config Config) http.Handler {
 }
 
 func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if !strings.HasPrefix(r.URL.Path, Prefix) {
+	if !strings.HasPrefix(r.URL.Path, Prefix) && !strings.HasPrefix(r.URL.Path, virtualPrefix) {
 		p.Gateway.ServeHTTP(w, r)
 		return
 	}
@@ -69,7 +75,7 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if err == nil {
 		e.target, err = parseTarget(r)
 	}
-	if err == nil && !p.Gateway.ServeCluster(w, r, e.action.Cluster, e.url.Path) {
+	if err == nil && (e.action.InVirtualCluster() || !p.Gateway.ServeCluster(w, r, e.action.Cluster, e.url.Path)) {
 		e.foreign = e.foreigner()
 		err = p.Guard.Proxy(r.Context(), e.action, e.foreign, e.serve)
 	}
@@ -84,7 +90,9 @@ func (e *exchange) serve(ctx context.Context, lease *guard.Lease) (err error) {
 		return err
 	}
 	defer context.AfterFunc(e.session.Context(), func() { lease.End(context.Cause(e.session.Context())) })()
-	e.who = fleet.IdentityOf(e.caller.Rights)
+	if e.who, e.link = fleet.IdentityOf(e.caller.Rights), e.session.Link; e.action.InVirtualCluster() {
+		return e.serveVirtual(ctx)
+	}
 	if err := e.checkScope(ctx, e.action); err != nil {
 		return err
 	}

@@ -23,7 +23,7 @@ func isAccessReview(action schema.Action) bool {
 
 // review answers `kubectl auth can-i` wherever Garret would do otherwise than the cluster.
 func (e *exchange) review(ctx context.Context) error {
-	data, err := e.body()
+	data, err := e.body(maxUnderstood)
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,8 @@ import (
 
 // target is where a request goes, and what it does there.
 type target struct {
-	url    *url.URL // below the cluster's root
+	root   string   // the path of the cluster, or of the virtual cluster
+	url    *url.URL // below that
 	action schema.Action
 	// collection is false if the path has a name. The action may have one from a selector.
 	collection bool
@@ -28,13 +29,19 @@ type target struct {
 // requests are read by Kubernetes' own code, so that the guards judge what the cluster will do.
 var requests = request.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
 
-var errCrookedPath = apierror.BadRequest(`the path must name a cluster, and have no empty, "." or ".." segment and no escaped "/" or "%%"`)
+var errCrookedPath = apierror.BadRequest(`the path must name a cluster or a virtual cluster, and have no empty, "." or ".." segment and no escaped "/" or "%%"`)
 
 func parseTarget(r *http.Request) (target, error) {
-	rest, plain := strings.CutPrefix(r.URL.EscapedPath(), Prefix)
-	name, escaped, _ := strings.Cut(rest, "/")
+	prefix, count := Prefix, 1
+	if strings.HasPrefix(r.URL.Path, virtualPrefix) {
+		prefix, count = virtualPrefix, 3
+	}
+	rest, plain := strings.CutPrefix(r.URL.EscapedPath(), prefix)
+	var parts [4]string
+	copy(parts[:], strings.SplitN(rest, "/", count+1))
+	names, escaped := parts[:count], parts[count]
 	path, err := url.PathUnescape(escaped)
-	if !plain || err != nil || len(validation.IsDNS1123Subdomain(name)) > 0 {
+	if !plain || err != nil || slices.ContainsFunc(names, func(name string) bool { return len(validation.IsDNS1123Subdomain(name)) > 0 }) {
 		return target{}, errCrookedPath
 	}
 	below := &url.URL{Path: "/" + path, RawPath: "/" + escaped, RawQuery: r.URL.RawQuery}
@@ -47,7 +54,10 @@ func parseTarget(r *http.Request) (target, error) {
 	}
 	action := schema.Action{
 		Verb: info.Verb, Group: info.APIGroup, Version: info.APIVersion, Resource: info.Resource, Subresource: info.Subresource,
-		Namespace: info.Namespace, Name: info.Name, InCluster: true, Cluster: name,
+		Namespace: info.Namespace, Name: info.Name, InCluster: true, Cluster: names[0],
+	}
+	if prefix == virtualPrefix {
+		action.VirtualCluster.Namespace, action.VirtualCluster.Name = names[1], names[2]
 	}
 	connects := action.Connects() || action.Group == "" && action.FullResource() == "nodes/proxy" && upgrades(r) // the kubelet has exec too
 	if !info.IsResourceRequest {
@@ -55,7 +65,7 @@ func parseTarget(r *http.Request) (target, error) {
 	} else if connects {
 		action.Verb = schema.VerbCreate // whichever method carries it
 	}
-	return target{below, action, len(info.Parts) == 1, connects}, nil
+	return target{prefix + strings.Join(names, "/"), below, action, len(info.Parts) == 1, connects}, nil
 }
 
 func upgrades(r *http.Request) bool { return r.Header.Get("Upgrade") != "" }
@@ -75,13 +85,16 @@ func isStraight(escaped string, info *request.RequestInfo) bool {
 	own := true // what follows the subresource "proxy" belongs to an application
 	for segment := range strings.SplitSeq(strings.TrimSuffix(escaped, "/"), "/") {
 		decoded, _ := url.PathUnescape(segment) // the whole has been
-		if slices.ContainsFunc(strings.FieldsFunc(decoded, isSeparator), func(part string) bool { return part == "." || part == ".." }) ||
-			own && (decoded == "" && escaped != "" || strings.ContainsAny(decoded, `/\%`)) {
+		if hasDots(decoded) || own && (decoded == "" && escaped != "" || strings.ContainsAny(decoded, `/\%`)) {
 			return false
 		}
 		own = own && (info.Subresource != "proxy" || decoded != "proxy")
 	}
 	return true
+}
+
+func hasDots(path string) bool {
+	return slices.ContainsFunc(strings.FieldsFunc(path, isSeparator), func(part string) bool { return part == "." || part == ".." })
 }
 
 func isSeparator(char rune) bool { return char == '/' || char == '\\' || char == ';' }

@@ -13,6 +13,7 @@ import (
 	"unicode"
 
 	"google.golang.org/protobuf/proto"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 
 	"github.com/garret-io/garret/server/internal/apierror"
 	"github.com/garret-io/garret/server/internal/kubejson"
@@ -93,6 +94,16 @@ func (c *Call) Warn(text string) {
 	}, apierror.Clip(text, maxLength))
 	if len(c.warnings) < maxWarnings && !slices.Contains(c.warnings, text) {
 		c.warnings = append(c.warnings, text)
+	}
+}
+
+// AddWarningsTo puts the call's warnings in the header of a REST answer.
+func (c *Call) AddWarningsTo(header http.Header) {
+	const persistent = 299
+	for _, text := range c.warnings {
+		if warning, err := utilnet.NewWarningHeader(persistent, "", text); err == nil {
+			header.Add("Warning", warning)
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package sleep
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"sync"
@@ -29,33 +30,35 @@ const tick = 200 * time.Millisecond
 type Visit struct {
 	feature *Feature
 	session *cluster.Session
+	space   string
 	action  schema.Action
 	by      sleepmode.Request
 }
 
 // Visit returns nil for a request that does not count. It also warns of an announced deletion.
 func (f *Feature) Visit(ctx context.Context, session *cluster.Session, rights *authz.Rights, action schema.Action, header http.Header) *Visit {
-	namespace := session.Namespace(action.Namespace)
+	name := cmp.Or(action.VirtualCluster.Namespace, action.Namespace)
+	namespace := session.Namespace(name)
 	if !cluster.IsSpace(namespace) {
 		return nil
 	}
-	if cluster.IsNamespaces(action) || header.Get("X-Sleep-Mode-Ignore") == "true" || sleepmode.Ignores(namespace.Annotations, action, rights.Groups) {
-		if space := f.spaces.LookupIn(session.Name, "", action.Namespace); space != nil && f.spaces.Warn(space) != "" &&
+	if cluster.IsNamespaces(action) && !action.InVirtualCluster() || header.Get("X-Sleep-Mode-Ignore") == "true" || sleepmode.Ignores(namespace.Annotations, action, rights.Groups) {
+		if space := f.spaces.LookupIn(session.Name, "", name); space != nil && f.spaces.Warn(space) != "" &&
 			f.fleet.Directory.Decide(rights, authz.ActionOn(schema.VerbGet, f.spaces, space.Meta()), space).Allowed() {
 			rpc.CallOf(ctx).Warn(f.spaces.Warn(space))
 		}
 		return nil
 	}
 	clip := func(text string) string { return apierror.Clip(text, 256) }
-	return &Visit{f, session, action, sleepmode.Request{
+	return &Visit{f, session, name, action, sleepmode.Request{
 		Subject: clip(rights.Subject()), Verb: clip(action.Verb), APIGroup: clip(action.Group),
-		Resource: clip(action.Resource), Subresource: clip(action.Subresource), Name: clip(action.Name),
+		Resource: clip(action.Resource), Subresource: clip(action.Subresource), Name: clip(action.Name), VirtualCluster: action.VirtualCluster.Name,
 	}}
 }
 
 // state spares the requests to a space that is awake the cost of decoding its state.
 func (v *Visit) state() (*corev1.Namespace, sleepmode.State) {
-	namespace := v.session.Namespace(v.action.Namespace)
+	namespace := v.session.Namespace(v.space)
 	if namespace == nil || namespace.Labels[sleepmode.LabelAsleep] == "" {
 		return namespace, sleepmode.State{}
 	}
@@ -64,7 +67,7 @@ func (v *Visit) state() (*corev1.Namespace, sleepmode.State) {
 
 // Refusal is for a space under a forced duration. Access to it can still be granted and withdrawn.
 func (v *Visit) Refusal() error {
-	if v == nil || v.action.Group == rbacv1.GroupName {
+	if v == nil || v.action.Group == rbacv1.GroupName && !v.action.InVirtualCluster() {
 		return nil
 	}
 	namespace, state := v.state()
@@ -84,7 +87,7 @@ type visits struct {
 }
 
 func (v *Visit) note(change func(*visits)) {
-	f, address := v.feature, resource.Address{Cluster: v.session.Name, Name: v.action.Namespace}
+	f, address := v.feature, resource.Address{Cluster: v.session.Name, Name: v.space}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.visits[address] == nil {
@@ -127,13 +130,16 @@ func (v *Visit) Hold() (release func()) {
 	}
 }
 
-// Wake counts a request that the cluster has refused only because of the sleep, and returns when that is over.
+// Wake counts a request that only a sleep could stand in the way of, and returns when there is none.
 func (v *Visit) Wake(ctx context.Context) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, 25*time.Second, apierror.Unavailable("space %q has not woken in time; try again", v.action.Namespace))
+	if v == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, 25*time.Second, apierror.Unavailable("space %q has not woken in time; try again", v.space))
 	defer cancel()
 	v.Count()
 	return v.session.Changed.Await(ctx, func() bool {
-		namespace := v.session.Namespace(v.action.Namespace)
+		namespace := v.session.Namespace(v.space)
 		return namespace == nil || sleepmode.StateOf(namespace).Phase == sleepmode.Awake
 	})
 }

@@ -41,7 +41,8 @@ func Ignores(annotations map[string]string, action schema.Action, groups []strin
 			return namesResource(resource, action) && schema.Includes(strings.Fields(values), value)
 		})
 	}
-	return s.flag(keyIgnoreAll) || schema.Includes(items(annotations[keyIgnoreVerbs]), action.Verb) ||
+	return s.flag(keyIgnoreAll) || action.InVirtualCluster() && s.flag(keyIgnoreVClusters) ||
+		schema.Includes(items(annotations[keyIgnoreVerbs]), action.Verb) ||
 		slices.ContainsFunc(items(annotations[keyIgnoreGroups]), func(group string) bool { return slices.Contains(groups, group) }) ||
 		slices.ContainsFunc(items(annotations[keyIgnoreResources]), func(resource string) bool { return namesResource(resource, action) }) ||
 		names(keyIgnoreResourceVerbs, action.Verb) || names(keyIgnoreResourceNames, action.Name)

@@ -107,12 +107,13 @@ type Requests struct {
 
 // Request is who was active, and how.
 type Request struct {
-	Subject     string `json:"subject,omitempty"`
-	Verb        string `json:"verb,omitempty"`
-	APIGroup    string `json:"apiGroup,omitempty"`
-	Resource    string `json:"resource,omitempty"`
-	Subresource string `json:"subresource,omitempty"`
-	Name        string `json:"name,omitempty"`
+	Subject        string `json:"subject,omitempty"`
+	Verb           string `json:"verb,omitempty"`
+	APIGroup       string `json:"apiGroup,omitempty"`
+	Resource       string `json:"resource,omitempty"`
+	Subresource    string `json:"subresource,omitempty"`
+	Name           string `json:"name,omitempty"`
+	VirtualCluster string `json:"virtualCluster,omitempty"`
 }
 
 // StateOf takes a space to be waking if its state cannot be read, or if somebody has removed its label by hand.
@@ -199,6 +200,7 @@ func Config(namespace *corev1.Namespace) *clusterv1.SleepModeConfig {
 	if by := state.Request; by != nil {
 		status.LastActivityInfo = &clusterv1.LastActivityInfo{
 			Subject: by.Subject, Verb: by.Verb, ApiGroup: by.APIGroup, Resource: by.Resource, Subresource: by.Subresource, Name: by.Name,
+			VirtualCluster: by.VirtualCluster,
 		}
 	}
 	for _, fault := range settings.Faults {

@@ -17,6 +17,7 @@ import (
 	"github.com/garret-io/garret/server/internal/cluster"
 	"github.com/garret-io/garret/server/internal/fleet"
 	"github.com/garret-io/garret/server/internal/resource"
+	"github.com/garret-io/garret/server/internal/rpc"
 	"github.com/garret-io/garret/server/internal/schema"
 )
 
@@ -96,17 +97,33 @@ func (f *Feature) admit(ctx context.Context, old, next *clusterv1.VirtualCluster
 	if err := require(session, caller, f.actions(meta, verbs...)...); err != nil {
 		return err
 	}
-	switch {
-	case next == nil: // its release is removed with the rights of whoever deletes it
+	if next == nil { // its release is removed with the rights of whoever deletes it
 		write.Author = new(caller.Author())
 		return nil
+	}
+	if (old == nil || slices.Contains(old.GetMetadata().GetFinalizers(), finalizer)) && !slices.Contains(meta.GetFinalizers(), finalizer) {
+		meta.Finalizers = append(meta.Finalizers, finalizer)
+	}
+	switch {
 	case old == nil:
 		if err := f.settle(session, next); err != nil {
 			return err
 		}
-	case proto.Equal(old.GetSpec(), next.GetSpec()) && !write.Old.Deleting(): // a label lends nobody's rights to another's spec
+	case write.Old.Deleting():
+		return nil
+	case proto.Equal(old.GetSpec(), next.GetSpec()): // a label lends nobody's rights to another's spec
 		write.Author = &write.Old.Author
+		return nil
 	}
+	if err := f.driverOf(next).admit(ctx, session, old, next); err != nil {
+		return err
+	}
+	// Nothing would start in a space that stayed asleep.
+	visit := f.sleep.Visit(ctx, session, caller.Rights, f.actions(meta, verbs[0])[0], rpc.CallOf(ctx).Request.Header)
+	if err := visit.Refusal(); err != nil || write.DryRun {
+		return err
+	}
+	visit.Count()
 	return nil
 }
 

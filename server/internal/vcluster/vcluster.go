@@ -6,12 +6,21 @@
 package vcluster
 
 import (
+	"cmp"
+	"context"
+	"sync"
+
+	"k8s.io/utils/clock"
+
 	clusterv1 "github.com/garret-io/garret/gen/garret/cluster/v1"
 	v1 "github.com/garret-io/garret/gen/garret/management/v1"
 	storagev1 "github.com/garret-io/garret/gen/garret/storage/v1"
 	"github.com/garret-io/garret/server/internal/fleet"
+	"github.com/garret-io/garret/server/internal/hosted"
+	"github.com/garret-io/garret/server/internal/reconcile"
 	"github.com/garret-io/garret/server/internal/resource"
 	"github.com/garret-io/garret/server/internal/rpc"
+	"github.com/garret-io/garret/server/internal/sleep"
 	"github.com/garret-io/garret/server/internal/spaces"
 )
 
@@ -19,6 +28,10 @@ import (
 type Config struct {
 	Fleet  *fleet.Feature
 	Spaces *spaces.Feature
+	Sleep  *sleep.Feature
+	// Host is nil on a server that runs no control planes itself.
+	Host         *hosted.Host
+	ExternalEtcd bool
 }
 
 // Feature is the package's part of one server.
@@ -27,17 +40,31 @@ type Feature struct {
 
 	fleet  *fleet.Feature
 	spaces *spaces.Feature
+	sleep  *sleep.Feature
+	clock  clock.PassiveClock
+	helm   *helmDriver
+	hosted *hostedDriver
+
+	changed reconcile.Signal
+	sites   sync.Map // on the leader, from a cluster's name to its *site
 }
 
 // Declare adds the package's kinds to an engine.
 func Declare(engine *resource.Engine, config Config) *Feature {
-	f := &Feature{fleet: config.Fleet, spaces: config.Spaces}
+	f := &Feature{fleet: config.Fleet, spaces: config.Spaces, sleep: config.Sleep, clock: engine.Clock, helm: newHelmDriver(config)}
+	f.hosted = newHostedDriver(config, func(address resource.Address) {
+		f.at(address.Cluster, func(s *site) { s.planes.Add(address) })
+	})
 	f.Templates = resource.Declare(engine, resource.Rules[*v1.VirtualClusterTemplate]{
 		Routes: rpc.Gateway(v1.RegisterVirtualClusterTemplateServiceHandlerClient, v1.NewVirtualClusterTemplateServiceClient),
 	})
 	f.VirtualClusters = resource.Declare(engine, resource.Rules[*clusterv1.VirtualCluster]{
 		Routes:   rpc.Gateway(clusterv1.RegisterVirtualClusterServiceHandlerClient, clusterv1.NewVirtualClusterServiceClient),
 		Validate: validate, Admit: f.admit,
+		BeforeRemoval: func(_ context.Context, object *resource.Object) error {
+			virtual := resource.As[*clusterv1.VirtualCluster](object)
+			return f.driverOf(virtual).forget(virtual)
+		},
 	})
 	resource.Project(engine, resource.View[*clusterv1.VirtualCluster, *storagev1.VirtualCluster]{
 		Routes: rpc.Gateway(storagev1.RegisterVirtualClusterServiceHandlerClient, storagev1.NewVirtualClusterServiceClient),
@@ -48,7 +75,30 @@ func Declare(engine *resource.Engine, config Config) *Feature {
 	})
 	resource.AlsoAdmit(f.fleet.Directory.Clusters, f.admitCluster)
 	serveDefaults(f.fleet.Directory.Clusters, f.Templates)
+	f.observe()
+	f.fleet.AddResident(f)
 	return f
+}
+
+func (f *Feature) observe() {
+	f.VirtualClusters.Observe(func(old, next *resource.Object) {
+		f.changed.Raise()
+		if next != nil && (old == nil || old.Meta().GetGeneration() != next.Meta().GetGeneration() || old.Author.UID != next.Author.UID) {
+			f.at(next.Meta().GetClusterName(), func(s *site) { s.namespaces.Add(next.Meta().GetNamespace()) })
+		}
+	})
+	f.spaces.Spaces.Observe(func(old, next *resource.Object) {
+		meta := cmp.Or(next, old).Meta()
+		f.at(meta.GetClusterName(), func(s *site) { s.namespaces.Add(meta.GetName()) })
+	})
+	f.fleet.Directory.Users.Observe(func(old, next *resource.Object) { // a binding may name a user by subject
+		if resource.As[*v1.User](old).GetSpec().GetSubject() != resource.As[*v1.User](next).GetSpec().GetSubject() {
+			for name := range f.sites.Range {
+				cluster, _ := name.(string)
+				f.at(cluster, func(s *site) { s.namespaces.Add("") })
+			}
+		}
+	})
 }
 
 func twinOf(virtual *clusterv1.VirtualCluster) *storagev1.VirtualCluster {
