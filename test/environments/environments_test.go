@@ -19,12 +19,14 @@ type object = garrettest.Object
 
 var (
 	garret = &fleettest.Shared[*garrettest.Server]{Make: func(t testing.TB) *garrettest.Server {
-		return garrettest.Start(t, garrettest.WithConfig(func(config *server.Config) {
+		return garrettest.Start(t, garrettest.WithHosted(t, "next"), garrettest.WithConfig(func(config *server.Config) {
 			config.AllowOutbound = []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}
 		}))
 	}}
 	dev = &fleettest.Shared[*fleettest.Cluster]{Make: func(t testing.TB) *fleettest.Cluster {
-		return fleettest.Start(t, garret.Get(t).Admin(), "dev")
+		cluster := fleettest.Start(t, garret.Get(t).Admin(), "dev")
+		chooseDriver(t, cluster, "hosted").Want(t, http.StatusOK)
+		return cluster
 	}}
 )
 

@@ -35,6 +35,13 @@ func (c *Client) In(cluster string) *Client {
 	return &with
 }
 
+// InVirtual is [Client.In] for a virtual cluster.
+func (c *Client) InVirtual(cluster, space, name string) *Client {
+	with := *c
+	with.prefix = "/kubernetes/virtualcluster/" + cluster + "/" + space + "/" + name
+	return &with
+}
+
 // WithTransport returns a client with connections of its own, made by an edited
 // copy of [Endpoint.Transport].
 func (c *Client) WithTransport(t testing.TB, edit func(*http.Transport)) *Client {
