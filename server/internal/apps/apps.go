@@ -2,8 +2,6 @@
 package apps
 
 import (
-	"k8s.io/utils/clock"
-
 	v1 "github.com/garret-io/garret/gen/garret/management/v1"
 	"github.com/garret-io/garret/server/internal/authz"
 	"github.com/garret-io/garret/server/internal/resource"
@@ -23,13 +21,13 @@ type Feature struct {
 
 	Apps *resource.Kind
 
-	clock   clock.PassiveClock
+	engine  *resource.Engine
 	indexes indexes
 }
 
 // Declare adds the package's kinds to an engine that has the fleet's.
 func Declare(engine *resource.Engine, config Config) *Feature {
-	f := &Feature{Config: config, clock: engine.Clock}
+	f := &Feature{Config: config, engine: engine}
 	f.Apps = resource.Declare(engine, resource.Rules[*v1.App]{
 		Routes:   rpc.Gateway(v1.RegisterAppServiceHandlerClient, v1.NewAppServiceClient),
 		Validate: validateApp,

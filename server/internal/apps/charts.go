@@ -83,7 +83,7 @@ func (f *Feature) updateIndexes(refresh bool) (readings []chan struct{}) {
 		switch {
 		case entry.reading != nil:
 			entry.again = entry.again || refresh
-		case refresh || !f.clock.Now().Before(entry.due):
+		case refresh || !f.engine.Clock.Now().Before(entry.due):
 			entry.reading = make(chan struct{})
 			go f.read(entry)
 		default:
@@ -102,9 +102,9 @@ func (f *Feature) read(entry *index) {
 		cancel()
 
 		f.indexes.mu.Lock()
-		entry.failure, entry.due = err, f.clock.Now().Add(indexRetry)
+		entry.failure, entry.due = err, f.engine.Clock.Now().Add(indexRetry)
 		if err == nil {
-			entry.charts, entry.due = charts, f.clock.Now().Add(indexLifetime)
+			entry.charts, entry.due = charts, f.engine.Clock.Now().Add(indexLifetime)
 		}
 		if again, entry.again = entry.again, false; !again {
 			close(entry.reading)

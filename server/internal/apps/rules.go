@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"text/template/parse"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -18,6 +19,8 @@ import (
 const (
 	maxParameters = 500
 	maxVariable   = 253
+	// Parsing can take quadratic time and cannot be cancelled, so longer templates wait for the sandbox.
+	maxParsedBytes = 32 << 10
 )
 
 var variableSyntax = regexp.MustCompile(`^[^.\s]+(\.[^.\s]+)*$`)
@@ -48,13 +51,20 @@ func validateConfig(config *commonv1.HelmReleaseSpec, path *field.Path) field.Er
 	return errs
 }
 
-// validateSource passes a Go template as it is. It becomes YAML only at
-// installation, and even parsing one takes time that nothing can bound here.
+// validateSource only parses a Go template, which becomes YAML at installation.
 func validateSource(text string, format commonv1.Format, path *field.Path) field.ErrorList {
-	if text == "" || strings.Contains(text, "{{") {
-		return nil
+	switch {
+	case text == "":
+	case !strings.Contains(text, "{{"):
+		return validate.Text(path, format, text)
+	case len(text) <= maxParsedBytes:
+		tree := parse.New("template")
+		tree.Mode = parse.SkipFuncCheck // the functions are Helm's
+		if _, err := tree.Parse(text, "", "", map[string]*parse.Tree{}); err != nil {
+			return field.ErrorList{invalid(path, "must be a Go template; line "+strings.TrimPrefix(err.Error(), "template: template:"))}
+		}
 	}
-	return validate.Text(path, format, text)
+	return nil
 }
 
 func validateParameters(parameters []*managementv1.AppParameter, path *field.Path) field.ErrorList {

@@ -13,11 +13,27 @@ import (
 	managementv1 "github.com/garret-io/garret/gen/garret/management/v1"
 )
 
+func appOf(t *testing.T, spec string) *managementv1.App {
+	t.Helper()
+	app := &managementv1.App{Spec: new(managementv1.AppSpec)}
+	asJSON, err := yaml.YAMLToJSON([]byte(spec))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := protojson.Unmarshal(asJSON, app.GetSpec()); err != nil {
+		t.Fatal(err)
+	}
+	return app
+}
+
 func TestValidateApp(t *testing.T) {
 	t.Parallel()
 	for _, tc := range []struct{ name, spec, want string }{
 		{"nothing to install yet", `{}`, ""},
 		{"templates", `{config: {manifests: "a: {{ .Values.a }}: b", values: "{{ toYaml .Values }}"}}`, ""},
+		{"loop", `{manifests: "{{ range until 9 }}{{ break }}{{ end }}{{ define \"a\" }}{{ end }}"}`, ""},
+		{"open action", `{config: {values: "a: b\nc: {{ .Values.c"}}`, "spec.config.values: Invalid value: must be a Go template; line 2: unclosed action"},
+		{"open block", `{config: {manifests: "{{ if .Values.a }}"}}`, "spec.config.manifests: Invalid value: must be a Go template"},
 		{"plain manifests", `{config: {manifests: "apiVersion: v1\nkind: Pod"}}`, ""},
 		{"manifests without a kind", `{config: {manifests: "apiVersion: v1"}}`, "spec.config.manifests: Invalid value"},
 		{"values that are a list", `{config: {values: "[a]"}}`, "spec.config.values: Invalid value"},
@@ -44,15 +60,7 @@ func TestValidateApp(t *testing.T) {
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			t.Parallel()
-			app := &managementv1.App{Spec: new(managementv1.AppSpec)}
-			asJSON, err := yaml.YAMLToJSON([]byte(tc.spec))
-			if err != nil {
-				t.Fatal(err)
-			}
-			if err := protojson.Unmarshal(asJSON, app.GetSpec()); err != nil {
-				t.Fatal(err)
-			}
-			errs := validateApp(app)
+			errs := validateApp(appOf(t, tc.spec))
 			if len(errs) != min(len(tc.want), 1) || len(errs) == 1 && !strings.HasPrefix(errs[0].Error(), tc.want) {
 				t.Errorf("got %v, want %q", errs, tc.want)
 			}
