@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -132,19 +131,4 @@ func (i *indexes) catalogue(warn func(string)) *v1.ClusterCharts {
 		}
 	}
 	return reply
-}
-
-// repositoryOf returns the configured repository that a chart names, by its URL
-// or as REPOSITORY/CHART, and the chart's name there. It returns nil if there is none.
-func (f *Feature) repositoryOf(chart *commonv1.Chart) (_ *v1.HelmChartRepository, name string) {
-	for _, repository := range f.Repositories() {
-		name, named := chart.GetName(), strings.TrimSuffix(chart.GetRepoUrl(), "/") == strings.TrimSuffix(repository.GetUrl(), "/")
-		if chart.GetRepoUrl() == "" {
-			name, named = strings.CutPrefix(name, repository.GetName()+"/")
-		}
-		if named && plainChartName.MatchString(name) {
-			return repository, name
-		}
-	}
-	return nil, ""
 }

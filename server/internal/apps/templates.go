@@ -10,9 +10,8 @@ import (
 	"github.com/garret-io/garret/server/internal/schema"
 )
 
-// DescribeInTemplates has each write of a template note its apps in its status.
-// Both kinds of templates must have been declared.
-func (f *Feature) DescribeInTemplates() {
+// describeInTemplates has each write of a template note its apps in its status.
+func (f *Feature) describeInTemplates() {
 	resource.AlsoAdmit(f.kindOf(&v1.SpaceTemplate{}), func(ctx context.Context, _, next *v1.SpaceTemplate, _ *resource.Write) error {
 		if next != nil {
 			next.Status = nil

@@ -166,9 +166,11 @@ func isAboutOneself(action schema.Action) bool {
 	return false
 }
 
-// isTranslated matches the calls of the Container API, which asks again about each action that a call stands for.
+// isTranslated matches the calls of the Container API and for the releases in
+// virtual clusters, which ask again about each action that a call stands for.
 func isTranslated(action schema.Action) bool {
-	return action.Resource == "" && strings.HasPrefix(action.Path, "/container/")
+	return action.Resource == "" && strings.HasPrefix(action.Path, "/container/") ||
+		action.Group == "virtualcluster.loft.sh" && action.Resource == "helmreleases" && (action.Verb == schema.VerbGet || action.Verb == schema.VerbList)
 }
 
 // isFiltered matches the lists and watches that the engine limits to what their caller may get.
