@@ -30,8 +30,8 @@ type Reference struct {
 	Namespace   string
 	// Parameters are the answers, as YAML.
 	Parameters string
-	// Upgrade lets a password be left out, to keep the one that the release has.
-	// If there turns out to be none, the job takes the default or fails.
+	// Upgrade lets the release exist, and a password be left out to keep the one
+	// that it has. If there turns out to be none, the job takes the default or fails.
 	Upgrade bool
 }
 
@@ -47,14 +47,17 @@ func (f *Feature) Job(object *resource.Object, reference Reference, builtins Bui
 	app := resource.As[*v1.App](object)
 	name, spec, config := app.GetMetadata().GetName(), app.GetSpec(), configOf(app.GetSpec())
 	job := helm.Job{
-		Operation: helm.Upgrade, Name: ReleaseName(app, reference.ReleaseName), Namespace: reference.Namespace,
+		Operation: helm.Install, Name: ReleaseName(app, reference.ReleaseName), Namespace: reference.Namespace,
 		Manifests: config.GetManifests(), Values: config.GetValues(), ValuesTemplate: true, Wait: spec.GetWait(),
 		Labels:      map[string]string{appLabel: "true"},
-		Annotations: map[string]string{},
+		Annotations: map[string]string{}, DefaultPasswords: map[string]string{},
 		Builtins: map[string]any{"loft": map[string]any{
 			"cluster": builtins.Cluster, "space": builtins.Space,
 			"virtualClusterName": builtins.VirtualClusterName, "virtualClusterNamespace": builtins.VirtualClusterNamespace,
 		}},
+	}
+	if reference.Upgrade {
+		job.Operation = helm.Upgrade
 	}
 	job.Timeout, _ = time.ParseDuration(spec.GetTimeout()) // it is valid or empty
 	maps.Copy(job.Annotations, config.GetAnnotations())
@@ -72,7 +75,7 @@ func (f *Feature) Job(object *resource.Object, reference Reference, builtins Bui
 		if _, fault := valueOf(parameter, parameter.GetDefaultValue()); fault != nil {
 			job.RequiredPasswords = append(job.RequiredPasswords, parameter.GetVariable())
 		} else {
-			job.DefaultPasswords = append(job.DefaultPasswords, [2]string{parameter.GetVariable(), parameter.GetDefaultValue()})
+			job.DefaultPasswords[parameter.GetVariable()] = parameter.GetDefaultValue()
 		}
 	}
 

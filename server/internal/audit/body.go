@@ -18,6 +18,7 @@ const maxBodyBytes = 64 << 10
 const (
 	omittedLarge     = "it is larger than 64 KiB"
 	omittedSecret    = "a patch of this kind may hold secrets"
+	omittedRelease   = "Helm releases are read from Secrets"
 	omittedMalformed = "the patch is malformed"
 )
 
@@ -67,7 +68,10 @@ func patchBody(patch []byte) (body, omission string) {
 	return "", omittedMalformed
 }
 
-func responseBody(reply proto.Message) (body, omission string) {
+func responseBody(action schema.Action, reply proto.Message) (body, omission string) {
+	if action.Resource == "helmreleases" {
+		return "", omittedRelease
+	}
 	switch reply := reply.(type) {
 	case *resource.Deletion:
 		if reply.Kept != nil {

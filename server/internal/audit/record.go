@@ -104,7 +104,7 @@ func (r *Record) End(reply proto.Message, err error) {
 	var body, omission string
 	answered := err == nil && reply != nil
 	if answered && r.verdict.level == levelRequestResponse {
-		body, omission = responseBody(reply)
+		body, omission = responseBody(r.request.Action, reply)
 		r.annotate(annotationNoResponse, omission)
 	}
 	ended := r.entry(stage)

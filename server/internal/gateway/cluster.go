@@ -1,28 +1,55 @@
 package gateway
 
 import (
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // This file is what the proxy needs of the gateway.
+
+const virtualClusterGroup = "virtualcluster.loft.sh"
 
 // ServesGroup reports whether Garret serves an API group in place of each cluster.
 func (g *Gateway) ServesGroup(group string) bool { return g.clusterGroups[group] }
 
 // ServeCluster answers a request that has been screened, if its path below a cluster's root is in such a group.
 func (g *Gateway) ServeCluster(w http.ResponseWriter, r *http.Request, cluster, path string) bool {
-	below, ok := strings.CutPrefix(strings.TrimPrefix(path, "/openapi/v3"), "/apis/")
-	if group, _, _ := strings.Cut(below, "/"); !ok || !g.ServesGroup(group) {
-		return false
+	served := g.ServesGroup(groupOf(path))
+	if served {
+		g.serveBelow(w, r, path, url.Values{"cluster": {cluster}}, g.ClusterDocuments)
 	}
+	return served
+}
+
+// ServeVirtualCluster is [Gateway.ServeCluster] for a virtual cluster.
+func (g *Gateway) ServeVirtualCluster(w http.ResponseWriter, r *http.Request, cluster string, virtual types.NamespacedName, path string) bool {
+	served := groupOf(path) == virtualClusterGroup
+	if served {
+		place := url.Values{"cluster": {cluster}, "space": {virtual.Namespace}, "virtualCluster": {virtual.Name}}
+		g.serveBelow(w, r, path, place, g.VirtualClusterDocuments)
+	}
+	return served
+}
+
+func groupOf(path string) (group string) {
+	if below, ok := strings.CutPrefix(strings.TrimPrefix(path, "/openapi/v3"), "/apis/"); ok {
+		group, _, _ = strings.Cut(below, "/")
+	}
+	return group
+}
+
+// serveBelow turns the place that a prefix names into parameters.
+func (g *Gateway) serveBelow(w http.ResponseWriter, r *http.Request, path string, place url.Values, documents *http.ServeMux) {
 	query := r.URL.Query()
-	query.Set("cluster", cluster)
+	query.Del("virtual_cluster") // grpc-gateway knows a field by two names
+	maps.Copy(query, place)
 	r = r.WithContext(r.Context()) // the call keeps the original
 	r.URL = &url.URL{Path: path, RawQuery: query.Encode()}
-	g.serveAPI(g.newExchange(w, r), g.ClusterDocuments)
-	return true
+	g.serveAPI(g.newExchange(w, r), documents)
 }
 
 // Fail answers with an error.

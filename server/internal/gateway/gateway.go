@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
@@ -44,6 +45,8 @@ type Gateway struct {
 	// ClusterDocuments describes the kinds that belong to clusters, which the management API's own documents leave out.
 	ClusterDocuments *http.ServeMux
 	clusterGroups    map[string]bool
+	// VirtualClusterDocuments describes the one group that Garret adds to each virtual cluster.
+	VirtualClusterDocuments *http.ServeMux
 
 	// A mux tries its routes one by one, so each resource has its own.
 	resources map[resourceName]*runtime.ServeMux
@@ -76,6 +79,8 @@ func New(config Config) (*Gateway, error) {
 	}
 	notAcceptable := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { door.Fail(w, r, errNotAcceptable) })
 	door.documents, door.ClusterDocuments = discovery.Handler(inCluster[false], notAcceptable), discovery.Handler(inCluster[true], notAcceptable)
+	virtual := slices.DeleteFunc(rpc.Methods(config.Services), func(method *schema.Method) bool { return method.Group != virtualClusterGroup })
+	door.VirtualClusterDocuments = discovery.Handler(virtual, notAcceptable)
 	return door, nil
 }
 
