@@ -20,6 +20,7 @@ import (
 	"github.com/garret-io/garret/server/internal/fleet"
 	"github.com/garret-io/garret/server/internal/gateway"
 	"github.com/garret-io/garret/server/internal/guard"
+	"github.com/garret-io/garret/server/internal/helm"
 	"github.com/garret-io/garret/server/internal/hosted"
 	"github.com/garret-io/garret/server/internal/identity"
 	"github.com/garret-io/garret/server/internal/outbound"
@@ -51,6 +52,7 @@ type api struct {
 	budgets   *budget.Feature
 	sleep     *sleep.Feature
 	vclusters *vcluster.Feature
+	helm      *helm.Runner
 	apps      *apps.Feature
 	services  []*rpc.Service
 	guard     *guard.Guard
@@ -76,13 +78,17 @@ func newAPI(store *storage.Store, host *hosted.Host, config Config, link func(se
 	a.budgets = budget.Declare(a.engine, a.fleet, a.spaces, a.metrics)
 	a.sleep = sleep.Declare(a.engine, a.fleet, a.spaces)
 	a.identity.ReviewerIn = a.spaces.Reviewer
-	a.apps = apps.Declare(a.engine, apps.Config{Directory: a.identity.Directory, Repositories: a.settings.Repositories})
+	a.helm = helm.New(helm.Config{AllowOutbound: config.AllowOutbound, Logger: config.Logger})
 	a.vclusters = vcluster.Declare(a.engine, vcluster.Config{
 		Fleet: a.fleet, Spaces: a.spaces, Sleep: a.sleep, Host: host, ExternalEtcd: len(config.EtcdEndpoints) > 0,
 	})
 	a.budgets.CountVirtualClusters(a.vclusters.VirtualClusters)
+	a.apps = apps.Declare(a.engine, apps.Config{
+		Directory: a.identity.Directory, Authenticator: a.identity.Authenticator, Errands: a.errands, Helm: a.helm,
+		VirtualClusters: a.vclusters.VirtualClusters, Repositories: a.settings.Repositories,
+	})
 
-	a.services = slices.Concat(a.engine.Services(), a.identity.Services(), a.fleet.Services(), []*rpc.Service{a.sleep.Service(), a.trail.Service()})
+	a.services = slices.Concat(a.engine.Services(), a.identity.Services(), a.fleet.Services(), a.apps.Services(), []*rpc.Service{a.sleep.Service(), a.trail.Service()})
 	a.guard = guard.New(guard.Config{
 		Store: store, Methods: rpc.Methods(a.services), Authenticator: a.identity.Authenticator, Trail: a.trail,
 		Clock: config.Clock, Logger: config.Logger, Metrics: a.metrics,

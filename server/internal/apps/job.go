@@ -19,7 +19,7 @@ import (
 // What Loft's clients know an app's release by.
 const (
 	appLabel                = "loft.sh/app"
-	appNameAnnotation       = "loft.sh/app-name"
+	NameAnnotation          = "loft.sh/app-name"
 	appGenerationAnnotation = "loft.sh/app-generation"
 )
 
@@ -61,7 +61,7 @@ func (f *Feature) Job(object *resource.Object, reference Reference, builtins Bui
 	}
 	job.Timeout, _ = time.ParseDuration(spec.GetTimeout()) // it is valid or empty
 	maps.Copy(job.Annotations, config.GetAnnotations())
-	job.Annotations[appNameAnnotation] = name
+	job.Annotations[NameAnnotation] = name
 	job.Annotations[appGenerationAnnotation] = strconv.FormatInt(app.GetMetadata().GetGeneration(), 10)
 
 	checked, faults := checkAnswers(app, reference.Parameters, reference.Upgrade)

@@ -29,6 +29,7 @@ func (o *operation) deploy(ctx context.Context) error {
 	if err := o.checkChart(loaded); err != nil {
 		return err
 	}
+	o.hasSchema = len(loaded.Schema) > 0
 	if o.capabilities, err = o.cluster.capabilities(); err != nil {
 		return err
 	}

@@ -74,6 +74,12 @@ type Job struct {
 	// Passwords are the dotted paths of the parameters that are secret. One that
 	// an upgrade leaves out or empty keeps its earlier value.
 	Passwords []string
+	// If it has none either, one of RequiredPasswords fails the job, and one of DefaultPasswords takes that value.
+	RequiredPasswords []string
+	DefaultPasswords  map[string]string
+	// Builtins are merged over the parameters. A chart with a schema, which might
+	// refuse them, gets only what the values' template makes of them.
+	Builtins map[string]any
 
 	Labels, Annotations map[string]string
 	// Args are flags that pass [ValidateArgs]. They override the next three fields.

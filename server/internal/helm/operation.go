@@ -51,6 +51,7 @@ type operation struct {
 	options    options
 	parameters map[string]any
 	labels     map[string]string
+	hasSchema  bool // of the chart
 
 	parent  sandbox.Parent
 	secrets *masker

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/common"
@@ -21,18 +22,23 @@ const marker = "garretParameter"
 
 // keepPasswords fills in the passwords that an upgrade leaves out.
 func (o *operation) keepPasswords() error {
-	earlier := o.current()
-	if earlier == nil {
-		return nil
+	var earlier map[string]any
+	if current := o.current(); current != nil {
+		earlier = current.Config
 	}
 	for _, path := range o.job.Passwords {
 		fields := strings.Split(path, ".")
 		given, _, _ := unstructured.NestedFieldNoCopy(o.parameters, fields...)
-		kept, _, _ := unstructured.NestedFieldNoCopy(earlier.Config, fields...)
-		if (given == nil || given == "") && kept != nil {
-			if err := unstructured.SetNestedField(o.parameters, kept, fields...); err != nil {
-				return fmt.Errorf("the parameter %s lies within one that is not a mapping", path)
-			}
+		kept, _, _ := unstructured.NestedFieldNoCopy(earlier, fields...)
+		if fallback, ok := o.job.DefaultPasswords[path]; ok && (kept == nil || kept == "") {
+			kept = fallback
+		}
+		switch {
+		case given != nil && given != "":
+		case (kept == nil || kept == "") && slices.Contains(o.job.RequiredPasswords, path):
+			return fmt.Errorf("the parameter %s is required, since the release has no earlier value for it", path)
+		case kept != nil && unstructured.SetNestedField(o.parameters, kept, fields...) != nil:
+			return fmt.Errorf("the parameter %s lies within one that is not a mapping", path)
 		}
 	}
 	return nil
@@ -45,7 +51,7 @@ func (o *operation) values(ctx context.Context, parameters map[string]any) (map[
 		files, err := o.render(ctx, &chart.Chart{
 			Metadata:  &chart.Metadata{APIVersion: chart.APIVersionV2, Name: "app"},
 			Templates: []*common.File{{Name: "values", Data: []byte(text)}},
-		}, parameters)
+		}, loader.MergeMaps(parameters, o.job.Builtins))
 		if err != nil {
 			return nil, fmt.Errorf("rendering the values: %w", err)
 		}
@@ -56,6 +62,9 @@ func (o *operation) values(ctx context.Context, parameters map[string]any) (map[
 		return nil, fmt.Errorf("the values are not a YAML mapping: %w", err)
 	}
 	values = loader.MergeMaps(values, runtime.DeepCopyJSON(parameters))
+	if !o.hasSchema {
+		values = loader.MergeMaps(values, runtime.DeepCopyJSON(o.job.Builtins))
+	}
 	if earlier := o.current(); earlier != nil && o.reusesValues() {
 		values = loader.MergeMaps(runtime.DeepCopyJSON(earlier.Config), values)
 	}

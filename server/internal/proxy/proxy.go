@@ -75,13 +75,21 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if err == nil {
 		e.target, err = parseTarget(r)
 	}
-	if err == nil && (e.action.InVirtualCluster() || !p.Gateway.ServeCluster(w, r, e.action.Cluster, e.url.Path)) {
+	if err == nil && !e.serveOwnGroup() {
 		e.foreign = e.foreigner()
 		err = p.Guard.Proxy(r.Context(), e.action, e.foreign, e.serve)
 	}
 	if err != nil && !e.answered {
 		p.Gateway.Fail(w, r, err)
 	}
+}
+
+// serveOwnGroup answers the request if it is for a group that Garret adds to the API that it goes to.
+func (e *exchange) serveOwnGroup() bool {
+	if e.action.InVirtualCluster() {
+		return e.Gateway.ServeVirtualCluster(e.w, e.r, e.action.Cluster, e.action.VirtualCluster, e.url.Path)
+	}
+	return e.Gateway.ServeCluster(e.w, e.r, e.action.Cluster, e.url.Path)
 }
 
 func (e *exchange) serve(ctx context.Context, lease *guard.Lease) (err error) {
