@@ -89,6 +89,7 @@ linters:
             - &outbound github.com/garret-io/garret/server/internal/outbound
             - github.com/garret-io/garret/server/internal/cluster
             - github.com/garret-io/garret/server/internal/hosted
+            - github.com/garret-io/garret/server/internal/helm
         guards:
           files:
             - "**/server/internal/{guard,authn,authz,audit,errand}/**"
@@ -111,6 +112,20 @@ linters:
           list-mode: lax
           deny: *upwards
           allow: [*resource, *kubejson, *validate, *apierror, *schema, *rpc, *patch, *reconcile, *outbound, github.com/garret-io/garret/server/internal/openapi]
+        sandboxed:
+          files:
+            - "**/server/internal/{helm,sandbox}/**"
+            - "!$test"
+          list-mode: lax
+          deny: *upwards
+          allow: [*outbound, github.com/garret-io/garret/server/internal/sandbox]
+        helm:
+          files:
+            - "!**/server/internal/helm/**"
+          list-mode: lax
+          deny:
+            - pkg: helm.sh/
+              desc: only the package helm may use Helm, which must run in a sandbox
         storage:
           files:
             - "${config-path}/storage/**"
