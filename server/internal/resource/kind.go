@@ -63,6 +63,9 @@ type Kind struct {
 	Service *rpc.Service
 	// Warn, if set, returns what those who get or list an object are told about it, or "".
 	Warn func(*Object) string
+	// Expand, if set, adds to a new object before it is defaulted and validated.
+	// It may return a function to call once the object has been stored.
+	Expand func(context.Context, schema.Object) (afterwards func(context.Context) error, err error)
 
 	engine  *Engine
 	blank   schema.Object

@@ -97,6 +97,22 @@ func (a *attempt) require(verb, name string) error {
 
 // save stores what a client wants an object to be. It takes over the message.
 func (a *attempt) save(ctx context.Context, next schema.Object) (*Object, error) {
+	if a.Old != nil || a.Kind.Expand == nil {
+		return a.saveAsIs(ctx, next)
+	}
+	metaOf(next).ClusterName = a.address.Cluster
+	afterwards, err := a.Kind.Expand(ctx, next)
+	if err != nil {
+		return nil, err
+	}
+	created, err := a.saveAsIs(ctx, next)
+	if err == nil && afterwards != nil && !a.DryRun {
+		err = afterwards(context.WithoutCancel(ctx))
+	}
+	return created, err
+}
+
+func (a *attempt) saveAsIs(ctx context.Context, next schema.Object) (*Object, error) {
 	a.Next = next
 	if err := a.prepare(); err != nil {
 		return nil, err

@@ -75,6 +75,14 @@ func Handle[Request, Reply proto.Message](s *Service, name protoreflect.Name, ha
 	s.Bind(s.Methods[s.descriptor.Methods().ByName(name).Index()], Typed(handler))
 }
 
+// HandleStream is [Handle] for a method that answers with a stream.
+func HandleStream[Request proto.Message](s *Service, name protoreflect.Name, handler func(Request, grpc.ServerStream) error) {
+	s.BindStream(s.Methods[s.descriptor.Methods().ByName(name).Index()], func(request proto.Message, stream grpc.ServerStream) error {
+		typed, _ := request.(Request)
+		return handler(typed, stream)
+	})
+}
+
 // Single returns the service in the proto file of a handler's request, with the handler bound to the method that takes it.
 func Single[Request, Reply proto.Message](routes Routes, handler func(context.Context, Request) (Reply, error)) *Service {
 	var request Request

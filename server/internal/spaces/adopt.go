@@ -19,7 +19,8 @@ import (
 	"github.com/garret-io/garret/server/internal/rpc"
 )
 
-func asksAdoption(space *clusterv1.Space) bool {
+// AsksAdoption reports whether a new space is to be made of a namespace that exists.
+func AsksAdoption(space schema.Object) bool {
 	return space.GetMetadata().GetAnnotations()[annotationAdopt] == "true"
 }
 

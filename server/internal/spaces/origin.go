@@ -137,7 +137,7 @@ func (s site) create(ctx context.Context, space *clusterv1.Space, dryRun bool) e
 		return err
 	}
 	var namespace *corev1.Namespace
-	if asksAdoption(space) {
+	if AsksAdoption(space) {
 		namespace, err = s.adopt(ctx, space, r, theirs, dryRun)
 	} else {
 		namespace, err = s.build(ctx, space, r, dryRun)

@@ -148,7 +148,7 @@ func (h hearing) admitCreation(ctx context.Context, next *clusterv1.Space) error
 	if owner := authz.GroupOf(spec); !h.governs && owner != h.caller.Group() && !slices.Contains(h.caller.Teams, spec.GetTeam()) {
 		return h.refuse("it would belong to %s, and only an administrator of the cluster can make spaces for others", authz.Describe(owner))
 	}
-	if asksAdoption(next) && !h.governs {
+	if AsksAdoption(next) && !h.governs {
 		return h.refuse("only an administrator of the cluster can adopt a namespace")
 	}
 	theirs, err := h.termsOfOwner(next)

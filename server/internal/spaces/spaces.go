@@ -28,6 +28,9 @@ var defaults []byte
 // SliceName is that of the ResourceQuota that holds a space's share of its owner's quotas.
 const SliceName = "garret-budget"
 
+// DefaultTemplateKey is the annotation by which a Cluster names the template of spaces that name none.
+const DefaultTemplateKey = "space.loft.sh/default-template"
+
 // Budgets holds owners, who are named by their groups, to their quotas.
 type Budgets interface {
 	// Seat refuses one space too many. The seat counts as that space until it is left.
@@ -40,7 +43,7 @@ type Budgets interface {
 
 // Feature is the package's part of one server.
 type Feature struct {
-	Spaces *resource.Kind
+	Spaces, Templates *resource.Kind
 	// Budgets must be set before the store starts.
 	Budgets Budgets
 
@@ -62,7 +65,7 @@ func Declare(engine *resource.Engine, clusters *fleet.Feature) *Feature {
 		Routes:   rpc.Gateway(v1.RegisterSpaceConstraintServiceHandlerClient, v1.NewSpaceConstraintServiceClient),
 		Validate: validateConstraint, Admit: admitConstraint,
 	})
-	resource.Declare(engine, resource.Rules[*v1.SpaceTemplate]{
+	f.Templates = resource.Declare(engine, resource.Rules[*v1.SpaceTemplate]{
 		Routes:   rpc.Gateway(v1.RegisterSpaceTemplateServiceHandlerClient, v1.NewSpaceTemplateServiceClient),
 		Validate: validateTemplate,
 	})

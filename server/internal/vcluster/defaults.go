@@ -14,8 +14,8 @@ import (
 	"github.com/garret-io/garret/server/internal/schema"
 )
 
-// defaultTemplateKey is the annotation by which a Cluster names its default template.
-const defaultTemplateKey = "virtualcluster.loft.sh/default-template"
+// DefaultTemplateKey is the annotation by which a Cluster names its default template.
+const DefaultTemplateKey = "virtualcluster.loft.sh/default-template"
 
 // clusterDefaults says what a new virtual cluster starts with in each cluster.
 type clusterDefaults struct{ clusters, templates *resource.Kind }
@@ -28,8 +28,8 @@ func serveDefaults(clusters, templates *resource.Kind) {
 
 // admitCluster keeps those who may change a cluster from publishing a template that they cannot read.
 func (d clusterDefaults) admitCluster(ctx context.Context, old, next *v1.Cluster, _ *resource.Write) error {
-	name, caller := next.GetMetadata().GetAnnotations()[defaultTemplateKey], authz.CallerOf(ctx)
-	if caller == nil || name == "" || name == old.GetMetadata().GetAnnotations()[defaultTemplateKey] {
+	name, caller := next.GetMetadata().GetAnnotations()[DefaultTemplateKey], authz.CallerOf(ctx)
+	if caller == nil || name == "" || name == old.GetMetadata().GetAnnotations()[DefaultTemplateKey] {
 		return nil
 	}
 	return caller.Require(authz.ActionOn(schema.VerbGet, d.templates, &commonv1.ObjectMeta{Name: name}), d.templates.Lookup("", name))
@@ -41,7 +41,7 @@ func (d clusterDefaults) get(_ context.Context, request *commonv1.GetRequest) (*
 		return nil, apierrors.NewNotFound(d.clusters.GroupResource(), request.GetName())
 	}
 	defaults := &v1.ClusterVirtualClusterDefaults{Metadata: &commonv1.ObjectMeta{Name: request.GetName()}}
-	name := cluster.Meta().GetAnnotations()[defaultTemplateKey]
+	name := cluster.Meta().GetAnnotations()[DefaultTemplateKey]
 	if name == "" {
 		return defaults, nil
 	}

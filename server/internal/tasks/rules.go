@@ -1,0 +1,213 @@
+package tasks
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"strconv"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
+	v1 "github.com/garret-io/garret/gen/garret/management/v1"
+	"github.com/garret-io/garret/server/internal/apierror"
+	"github.com/garret-io/garret/server/internal/authz"
+	"github.com/garret-io/garret/server/internal/errand"
+	"github.com/garret-io/garret/server/internal/helm"
+	"github.com/garret-io/garret/server/internal/resource"
+	"github.com/garret-io/garret/server/internal/schema"
+)
+
+var (
+	targetPath = field.NewPath("spec", "target")
+	workPath   = field.NewPath("spec", "task")
+)
+
+// defaultTask lets an update leave out what its writer cannot read, or has never sent.
+func defaultTask(old, next *v1.Task) {
+	if old == nil {
+		return
+	}
+	if next.GetSpec().GetScope() == nil {
+		next.Spec.Scope = proto.CloneOf(old.GetSpec().GetScope())
+	}
+	if proto.Equal(next.GetSpec(), schema.Redact(old.GetSpec(), commonv1.Secrecy_SECRECY_EDITORS)) {
+		next.Spec = proto.CloneOf(old.GetSpec())
+	}
+}
+
+func validateTask(task *v1.Task) field.ErrorList {
+	target, work := task.GetSpec().GetTarget(), task.GetSpec().GetTask()
+	switch creates := work.GetSpaceCreation() != nil || work.GetVirtualClusterCreation() != nil; {
+	case fieldsSet(target) != 1:
+		return field.ErrorList{field.Required(targetPath, "exactly one of cluster and virtualCluster")}
+	case fieldsSet(work) != 1:
+		return field.ErrorList{field.Required(workPath, "exactly one kind of work, such as spaceCreation, virtualClusterCreation, helm or apply")}
+	case creates && target.GetCluster() == nil:
+		return field.ErrorList{field.Required(targetPath.Child("cluster"), "spaces and virtual clusters are made in a connected cluster")}
+	case (work.GetVirtualClusterUpgrade() != nil || work.GetVirtualClusterDeletion() != nil) && target.GetVirtualCluster() == nil:
+		return field.ErrorList{field.Required(targetPath.Child("virtualCluster"), "")}
+	case work.GetSpaceCreation() != nil:
+		return validateSpaceCreation(work.GetSpaceCreation(), workPath.Child("spaceCreation"))
+	case work.GetVirtualClusterCreation() != nil:
+		return validateVirtualCreation(task.GetSpec(), workPath.Child("virtualClusterCreation"))
+	case work.GetHelm() != nil:
+		return validateHelm(work.GetHelm(), workPath.Child("helm"))
+	case work.GetApply() != nil:
+		return faultIn(workPath.Child("apply", "args"), helm.ValidateApplyArgs(work.GetApply().GetArgs()))
+	case work.GetAppInstallation() != nil:
+		installation := work.GetAppInstallation()
+		return faultIn(workPath.Child("appInstallation", "args"), helm.ValidateArgs(operationOf(installation.GetType()), installation.GetArgs()))
+	}
+	return nil
+}
+
+func fieldsSet(message proto.Message) (count int) {
+	message.ProtoReflect().Range(func(protoreflect.FieldDescriptor, protoreflect.Value) bool {
+		count++
+		return true
+	})
+	return count
+}
+
+func faultIn(path *field.Path, err error) field.ErrorList {
+	if err == nil {
+		return nil
+	}
+	return field.ErrorList{field.Forbidden(path, err.Error())}
+}
+
+// validateLabel is for names that go into a path.
+func validateLabel(name string, path *field.Path) field.ErrorList {
+	if name == "" {
+		return field.ErrorList{field.Required(path, "")}
+	}
+	if faults := validation.IsDNS1123Label(name); len(faults) > 0 {
+		return field.ErrorList{field.Invalid(path, name, faults[0])}
+	}
+	return nil
+}
+
+func validateSpaceCreation(creation *v1.SpaceCreationTask, path *field.Path) field.ErrorList {
+	return validateLabel(creation.GetMetadata().GetName(), path.Child("metadata", "name"))
+}
+
+func validateVirtualCreation(spec *v1.TaskSpec, path *field.Path) field.ErrorList {
+	creation, place := spec.GetTask().GetVirtualClusterCreation(), virtualClusterOf(spec)
+	faults := append(validateLabel(place.VirtualCluster, path.Child("metadata", "name")), validateLabel(place.Namespace, path.Child("metadata", "namespace"))...)
+	if space := creation.GetSpaceCreation(); space != nil && space.GetMetadata().GetName() != place.Namespace {
+		faults = append(faults, field.Invalid(path.Child("spaceCreation", "metadata", "name"), space.GetMetadata().GetName(), "must be the virtual cluster's namespace"))
+	}
+	return faults
+}
+
+func validateHelm(work *v1.HelmTask, path *field.Path) field.ErrorList {
+	operation, config := operationOf(work.GetType()), work.GetRelease().GetConfig()
+	faults := faultIn(path.Child("args"), helm.ValidateArgs(operation, work.GetArgs()))
+	if text := work.GetRollbackRevision(); text != "" {
+		if revision, err := strconv.Atoi(text); err != nil || revision < 0 || operation != helm.Rollback {
+			faults = append(faults, field.Invalid(path.Child("rollbackRevision"), text, "must be the number of a revision, in a task of type Rollback"))
+		}
+	}
+	if (operation == helm.Install || operation == helm.Upgrade) && (config.GetChart().GetName() == "") == (config.GetManifests() == "") {
+		faults = append(faults, field.Required(path.Child("release", "config"), "either a chart or manifests"))
+	}
+	return faults
+}
+
+// placeOf returns where a task's requests go.
+func placeOf(spec *v1.TaskSpec) errand.Place {
+	if virtual := spec.GetTarget().GetVirtualCluster(); virtual != nil {
+		return errand.Place{Cluster: virtual.GetCluster(), Namespace: virtual.GetNamespace(), VirtualCluster: virtual.GetName()}
+	}
+	return errand.Place{Cluster: spec.GetTarget().GetCluster().GetCluster()}
+}
+
+// virtualClusterOf returns the virtual cluster that a task makes, upgrades or deletes, or else nothing.
+func virtualClusterOf(spec *v1.TaskSpec) errand.Place {
+	work, place := spec.GetTask(), placeOf(spec)
+	if creation := work.GetVirtualClusterCreation(); creation != nil {
+		place.VirtualCluster = creation.GetMetadata().GetName()
+		place.Namespace = cmp.Or(creation.GetMetadata().GetNamespace(), creation.GetSpaceCreation().GetMetadata().GetName(), spec.GetTarget().GetCluster().GetNamespace())
+	} else if work.GetVirtualClusterUpgrade() == nil && work.GetVirtualClusterDeletion() == nil {
+		return errand.Place{}
+	}
+	return place
+}
+
+func (f *Feature) admit(ctx context.Context, old, next *v1.Task, write *resource.Write) error {
+	caller, name := authz.CallerOf(ctx), next.GetMetadata().GetName()
+	switch {
+	case next == nil || caller == nil:
+		return nil
+	case old != nil && !proto.Equal(old.GetSpec(), next.GetSpec()):
+		return f.Tasks.Invalid(name, field.Forbidden(field.NewPath("spec"), "a task cannot be changed; make another"))
+	case old != nil:
+		return nil
+	}
+	spec, scope := next.GetSpec(), caller.KeySpec().GetScope()
+	if len(spec.GetScope().GetRules()) == 0 && len(scope.GetRules()) > 0 {
+		spec.Scope = proto.CloneOf(scope)
+	}
+	if !authz.WithinScope(spec.GetScope(), scope) {
+		return authz.Forbidden(schema.Action{}, "spec.scope is wider than the scope of the access key in use")
+	}
+	cluster := placeOf(spec).Cluster
+	if !caller.Admitted(cluster) {
+		return authz.Forbidden(schema.Action{}, "%s cannot run a task in cluster %q: no ClusterAccess lets them into the cluster", caller.Rights, cluster)
+	}
+	target := resource.As[*v1.Cluster](f.Directory.Clusters.Lookup("", cluster))
+	if target == nil {
+		return apierrors.NewNotFound(f.Directory.Clusters.GroupResource(), cluster)
+	}
+	next.Status = queued(caller, target)
+	if owner := f.Directory.Holder(authz.GroupOf(spec.GetOwner())); owner != nil {
+		next.Status.Owner = owner.OwnerInfo()
+	}
+	if err := f.findRoom(caller, next, write); err != nil {
+		return err
+	}
+	return f.rehearse(ctx, next)
+}
+
+// findRoom refuses a task too many, and a second one that would change the same virtual cluster.
+func (f *Feature) findRoom(caller *authz.Caller, task *v1.Task, write *resource.Write) error {
+	creator, virtual, waiting := task.GetStatus().GetCreatorUid(), virtualClusterOf(task.GetSpec()), 0
+	write.Fence(creatorTerm(creator))
+	if virtual.VirtualCluster != "" {
+		write.Fence(virtual.Path())
+	}
+	for object := range f.Tasks.Find(unfinishedTerm) {
+		other := resource.As[*v1.Task](object)
+		if virtual.VirtualCluster != "" && virtualClusterOf(other.GetSpec()) == virtual && !object.Deleting() {
+			rival := "another task"
+			if caller.Allow(schema.VerbGet, object) == nil {
+				rival = fmt.Sprintf("task %q", object.Meta().GetName())
+			}
+			return apierror.New(http.StatusConflict, metav1.StatusReasonConflict, "%s is at work on virtual cluster %q; wait until it has ended", rival, virtual.VirtualCluster)
+		}
+		if other.GetStatus().GetCreatorUid() == creator {
+			waiting++
+		}
+	}
+	if waiting >= maxUnfinishedEach {
+		const patience = 10 // seconds
+		return apierrors.NewTooManyRequests(fmt.Sprintf("%s has %d unfinished tasks, which is the limit; wait, or delete some", caller.Rights, waiting), patience)
+	}
+	return nil
+}
+
+// rehearse finds at once what would fail a task when it begins.
+func (f *Feature) rehearse(ctx context.Context, task *v1.Task) error {
+	steps, err := f.workOf(task).plan()
+	if err != nil || steps[0].try == nil {
+		return err
+	}
+	return steps[0].try(ctx)
+}
