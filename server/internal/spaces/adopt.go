@@ -17,6 +17,7 @@ import (
 	"github.com/garret-io/garret/server/internal/authz"
 	"github.com/garret-io/garret/server/internal/cluster"
 	"github.com/garret-io/garret/server/internal/rpc"
+	"github.com/garret-io/garret/server/internal/schema"
 )
 
 // AsksAdoption reports whether a new space is to be made of a namespace that exists.

@@ -1,0 +1,55 @@
+package environments_test
+
+import (
+	"io"
+	"net/http"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/garret-io/garret/server"
+	"github.com/garret-io/garret/test/internal/fleettest"
+	"github.com/garret-io/garret/test/internal/garrettest"
+)
+
+func TestTasksOutliveTheirLeaderAndThenExpire(t *testing.T) {
+	t.Parallel()
+	etcd := garrettest.StartEtcd(t)
+	key := garrettest.WriteFile(t, "key", strings.Repeat("A", 43)+"=")
+	leader := garrettest.Serve(t, "--etcd-endpoints", etcd.URL, "--encryption-key-file", key)
+	cluster := fleettest.Start(t, leader.Admin(), "dev")
+	replica := garrettest.Start(t, garrettest.WithEtcd(etcd), garrettest.WithFakeClock(), garrettest.WithConfig(func(config *server.Config) {
+		config.EncryptionKeyFile, config.DataDir = key, filepath.Join(t.TempDir(), "data")
+	}))
+	tenant := replica.As(cluster.Tenant(t, "ana", "").Token()).In("dev")
+	fleettest.CreateSpace(t, tenant, "ana")
+	resumed, endless := beginStuck(t, cluster, tenant, "ana", "resumed"), beginStuck(t, cluster, tenant, "ana", "endless")
+	following, err := tenant.Open(t.Context(), http.MethodGet, "tasks/"+resumed+"/log?follow=true", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer following.Body.Close()
+
+	leader.Stop(t, syscall.SIGKILL)
+	cluster.Direct.Patch(t, "/api/v1/namespaces/ana/persistentvolumeclaims/resumed", "application/merge-patch+json", object{}.With("spec.volumeName", "resumed")).Want(t, http.StatusOK)
+	cluster.Direct.Post(t, "/api/v1/persistentvolumes", object{"metadata": object{"name": "resumed"}, "spec": object{
+		"accessModes": []string{"ReadWriteOnce"}, "capacity": object{"storage": "1Mi"}, "hostPath": object{"path": "/unused"},
+	}}).Want(t, http.StatusCreated)
+	cluster.Direct.Patch(t, "/api/v1/namespaces/ana/persistentvolumeclaims/resumed/status", "application/merge-patch+json", object{}.With("status.phase", "Bound")).Want(t, http.StatusOK)
+	log, err := io.ReadAll(following.Body)
+	if err != nil || string(log) != outcome(t, tenant, resumed, "Succeeded", "Installing", "Resuming", "Done.") {
+		t.Errorf("a follower on another replica got (%v):\n%s", err, log)
+	}
+	awaitRelease(t, cluster, "ana", "resumed", "deployed")
+
+	garrettest.Eventually(t, "the other task is resumed too", func() bool {
+		return strings.Contains(string(tenant.Get(t, "tasks/"+endless+"/log").Body), "Resuming")
+	})
+	replica.Clock.Step(31 * time.Minute)
+	outcome(t, tenant, endless, "Failed", "which is the limit")
+	awaitRelease(t, cluster, "ana", "endless", "failed")
+	replica.Clock.Step(8 * 24 * time.Hour)
+	fleettest.AwaitCode(t, tenant, "tasks/"+endless, http.StatusNotFound)
+}
