@@ -143,7 +143,8 @@ func TestTasksStopAndLeaveNoReleasePending(t *testing.T) {
 	fleettest.AwaitCode(t, guest, fleettest.Spaces+"/stopped", http.StatusOK)
 
 	deleted := beginStuck(t, cluster, tenant, "stopped", "deleted")
-	keyless := beginStuck(t, cluster, admin.KeyFor(t, "users/stopped", "stopped-spare"), "stopped", "keyless")
+	spare := tenant.Create(t, garrettest.Manifest("OwnedAccessKey", "stopped-spare"))
+	keyless := beginStuck(t, cluster, garret.Get(t).As(spare.Text("spec.key")), "stopped", "keyless")
 	unshared := beginStuck(t, cluster, guest, "stopped", "unshared")
 
 	following, err := tenant.Open(garrettest.Context(t), http.MethodGet, "tasks/"+deleted+"/log?follow=true", nil)
