@@ -31,6 +31,7 @@ import (
 	"github.com/garret-io/garret/server/internal/sieve"
 	"github.com/garret-io/garret/server/internal/sleep"
 	"github.com/garret-io/garret/server/internal/spaces"
+	"github.com/garret-io/garret/server/internal/tasks"
 	"github.com/garret-io/garret/server/internal/transport"
 	"github.com/garret-io/garret/server/internal/vcluster"
 	"github.com/garret-io/garret/storage"
@@ -54,6 +55,7 @@ type api struct {
 	vclusters *vcluster.Feature
 	helm      *helm.Runner
 	apps      *apps.Feature
+	tasks     *tasks.Feature
 	services  []*rpc.Service
 	guard     *guard.Guard
 }
@@ -86,6 +88,10 @@ func newAPI(store *storage.Store, host *hosted.Host, config Config, link func(se
 	a.apps = apps.Declare(a.engine, apps.Config{
 		Directory: a.identity.Directory, Authenticator: a.identity.Authenticator, Errands: a.errands, Helm: a.helm,
 		VirtualClusters: a.vclusters.VirtualClusters, Repositories: a.settings.Repositories,
+	})
+	a.tasks = tasks.Declare(a.engine, tasks.Config{
+		Directory: a.identity.Directory, Authenticator: a.identity.Authenticator, Errands: a.errands, Helm: a.helm,
+		Fleet: a.fleet, Spaces: a.spaces, Virtual: a.vclusters, Apps: a.apps, Logger: config.Logger,
 	})
 
 	a.services = slices.Concat(a.engine.Services(), a.identity.Services(), a.fleet.Services(), a.apps.Services(), []*rpc.Service{a.sleep.Service(), a.trail.Service()})
@@ -127,6 +133,7 @@ func (a *api) lead(ctx context.Context) {
 	running.Go(func() { a.identity.Run(ctx) })
 	running.Go(func() { a.fleet.Lead(ctx) })
 	running.Go(func() { a.budgets.Lead(ctx) })
+	running.Go(func() { a.tasks.Lead(ctx) })
 	running.Wait()
 }
 

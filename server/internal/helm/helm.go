@@ -127,7 +127,7 @@ func New(config Config) *Runner {
 	return &Runner{
 		allowed: config.AllowOutbound,
 		logger:  logger,
-		writers: sandbox.NewPool(16, 4, logger),
+		writers: sandbox.NewPool(40, 4, logger),
 		readers: sandbox.NewPool(4, 2, logger),
 	}
 }

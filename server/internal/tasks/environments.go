@@ -49,7 +49,9 @@ func labelled(meta *commonv1.ObjectMeta) *commonv1.ObjectMeta {
 func (w *work) creation(name, collection string, object schema.Object, adopt func(context.Context) error) step {
 	return step{
 		name: name,
-		try:  func(ctx context.Context) error { return w.client.Do(ctx, http.MethodPost, collection+dryRun, object, nil) },
+		try: func(ctx context.Context) error {
+			return w.client.Do(ctx, http.MethodPost, collection+dryRun, object, nil)
+		},
 		take: func(ctx context.Context, again bool) error {
 			return persist(ctx, apierrors.IsServiceUnavailable, func() error {
 				if again && adopt(ctx) == nil {
@@ -96,7 +98,7 @@ func (w *work) planSpace(creation *v1.SpaceCreationTask, suggested string, path 
 
 func (w *work) planVirtualCluster(creation *v1.VirtualClusterCreationTask, place errand.Place) (steps []step, err error) {
 	path := workPath.Child("virtualClusterCreation")
-	virtual := &clusterv1.VirtualCluster{Metadata: labelled(creation.GetMetadata()), Spec: &clusterv1.VirtualClusterSpec{HelmRelease: creation.GetHelmRelease()}}
+	virtual := &clusterv1.VirtualCluster{Metadata: labelled(creation.GetMetadata()), Spec: &commonv1.VirtualClusterSpec{HelmRelease: creation.GetHelmRelease()}}
 	template, err := w.virtualTemplate(w.caller, place.Cluster, virtual.GetMetadata())
 	if err != nil {
 		return nil, err
@@ -182,7 +184,7 @@ func (w *work) requireSight(place errand.Place) error {
 }
 
 func (w *work) planUpgrade(upgrade *v1.VirtualClusterUpgradeTask, place errand.Place) []step {
-	change := &clusterv1.VirtualCluster{Spec: &clusterv1.VirtualClusterSpec{
+	change := &clusterv1.VirtualCluster{Spec: &commonv1.VirtualClusterSpec{
 		HelmRelease: &commonv1.VirtualClusterHelmRelease{Chart: &commonv1.VirtualClusterHelmChart{Version: upgrade.GetVersion()}},
 	}}
 	patch := func(ctx context.Context, query string) error {
@@ -196,7 +198,9 @@ func (w *work) planUpgrade(upgrade *v1.VirtualClusterUpgradeTask, place errand.P
 }
 
 func (w *work) planDeletion(deletion *v1.VirtualClusterDeletionTask, place errand.Place) []step {
-	remove := func(ctx context.Context, path string) error { return w.client.Do(ctx, http.MethodDelete, path, nil, nil) }
+	remove := func(ctx context.Context, path string) error {
+		return w.client.Do(ctx, http.MethodDelete, path, nil, nil)
+	}
 	steps := []step{{
 		name: fmt.Sprintf("Deleting virtual cluster %q", place.VirtualCluster),
 		try:  func(ctx context.Context) error { return remove(ctx, virtualClusterPath(place)+dryRun) },

@@ -38,10 +38,10 @@ const (
 const (
 	maxRunning = 32
 	// maxShared is how many may run before the rest of the places are kept for those who have none.
-	maxShared        = 16
-	maxRunningEach   = 4
+	maxShared         = 16
+	maxRunningEach    = 4
 	maxUnfinishedEach = 50
-	maxFinishedEach  = 200
+	maxFinishedEach   = 200
 
 	maxDuration = 30 * time.Minute
 	maxResumes  = 3
@@ -55,11 +55,11 @@ type Config struct {
 	Authenticator *authn.Authenticator
 	Errands       *errand.Runner
 	Helm          *helm.Runner
-	Fleet *fleet.Feature
+	Fleet         *fleet.Feature
 	Spaces        *spaces.Feature
 	Virtual       *vcluster.Feature
 	Apps          *apps.Feature
-	Logger    *slog.Logger
+	Logger        *slog.Logger
 }
 
 // Feature is the package's part of one server.

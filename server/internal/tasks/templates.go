@@ -118,7 +118,7 @@ func (f *Feature) expandVirtualCluster(ctx context.Context, object schema.Object
 	annotate(meta, virtualTemplateKey, template.GetMetadata().GetName())
 	inherit(meta, template.GetSpec().GetTemplate().GetMetadata())
 	virtual, _ := object.(*clusterv1.VirtualCluster)
-	spec := &clusterv1.VirtualClusterSpec{HelmRelease: cmp.Or(proto.CloneOf(template.GetSpec().GetTemplate().GetHelmRelease()), &commonv1.VirtualClusterHelmRelease{})}
+	spec := &commonv1.VirtualClusterSpec{HelmRelease: cmp.Or(proto.CloneOf(template.GetSpec().GetTemplate().GetHelmRelease()), &commonv1.VirtualClusterHelmRelease{})}
 	proto.Merge(spec, virtual.GetSpec())
 	virtual.Spec = spec
 	return f.prepareApps(ctx, appsOfVirtual(template), &v1.TaskTarget{

@@ -45,6 +45,9 @@ const (
 	PhaseFailed   = "Failed"
 )
 
+// ReasonAsleep is in the status of a virtual cluster that only a request would start.
+const ReasonAsleep = "Asleep"
+
 // DriverIn names the driver that a new virtual cluster would get in a cluster.
 func (f *Feature) DriverIn(cluster string) string {
 	object := resource.As[*v1.Cluster](f.fleet.Directory.Clusters.Lookup("", cluster))

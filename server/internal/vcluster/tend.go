@@ -142,7 +142,7 @@ func (s *site) operate(ctx context.Context, object *resource.Object, deployed bo
 		return nil
 	case asleep:
 		chosen.rest(virtual)
-		return &observation{phase: PhaseDeployed, reason: "Asleep", message: "its space is asleep; a request wakes it"}
+		return &observation{phase: PhaseDeployed, reason: ReasonAsleep, message: "its space is asleep; a request wakes it"}
 	}
 	if _, err := chosen.route(ctx, s.session, virtual); errors.Is(err, errStarting) { // say so before a start that takes a while
 		_ = s.report(ctx, object, waitingFor(err)) // another report follows
