@@ -41,7 +41,7 @@ func tenantWithSpace(t *testing.T, name string) *garrettest.Client {
 // task returns a Task for a namespace of the shared cluster. kind is a field of spec.task, such as "helm".
 func task(namespace, kind string, work object) object {
 	return garrettest.Manifest("Task", "").With("metadata.generateName", strings.ToLower(kind)+"-").
-		With("spec.target.cluster", object{"cluster": "dev", "namespace": namespace}).With("spec.task."+kind, work)
+		With("spec.target.cluster", map[string]any{"cluster": "dev", "namespace": namespace}).With("spec.task."+kind, map[string]any(work))
 }
 
 // outcome follows a task's log to its end, and checks the phase and that the log holds some texts.

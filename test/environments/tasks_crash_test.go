@@ -3,13 +3,11 @@ package environments_test
 import (
 	"io"
 	"net/http"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
-	"github.com/garret-io/garret/server"
 	"github.com/garret-io/garret/test/internal/fleettest"
 	"github.com/garret-io/garret/test/internal/garrettest"
 )
@@ -20,9 +18,9 @@ func TestTasksOutliveTheirLeaderAndThenExpire(t *testing.T) {
 	key := garrettest.WriteFile(t, "key", strings.Repeat("A", 43)+"=")
 	leader := garrettest.Serve(t, "--etcd-endpoints", etcd.URL, "--encryption-key-file", key)
 	cluster := fleettest.Start(t, leader.Admin(), "dev")
-	replica := garrettest.Start(t, garrettest.WithEtcd(etcd), garrettest.WithFakeClock(), garrettest.WithConfig(func(config *server.Config) {
-		config.EncryptionKeyFile, config.DataDir = key, filepath.Join(t.TempDir(), "data")
-	}))
+	replica := garrettest.Start(t, garrettest.WithEtcd(etcd), garrettest.WithFakeClock(), func(s *garrettest.Server) {
+		s.Config.EncryptionKeyFile, s.AdminToken = key, leader.AdminToken
+	})
 	tenant := replica.As(cluster.Tenant(t, "ana", "").Token()).In("dev")
 	fleettest.CreateSpace(t, tenant, "ana")
 	resumed, endless := beginStuck(t, cluster, tenant, "ana", "resumed"), beginStuck(t, cluster, tenant, "ana", "endless")

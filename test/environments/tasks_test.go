@@ -108,7 +108,7 @@ func TestTaskIsFixedAndItsLogIsServedInEveryWay(t *testing.T) {
 		t.Errorf("gRPC gave %q and %v, want %q", &streamed, err, whole)
 	}
 	garrettest.Eventually(t, "the audit trail has the task's write under its creator", func() bool {
-		for _, event := range admin.Get(t, "events?fieldSelector=status.user.username=logged").Object(t).Objects("items") {
+		for _, event := range admin.Get(t, "events?fieldSelector=user=logged").Object(t).Objects("items") {
 			if event.Text("status.objectRef.resource") == "configmaps" && strings.Contains(fmt.Sprint(event.At("status.user.extra")), "task/logged") {
 				return true
 			}
@@ -171,14 +171,10 @@ func TestTasksStopAndLeaveNoReleasePending(t *testing.T) {
 func TestOneTenantsQueueIsBoundedAndStarvesNobody(t *testing.T) {
 	t.Parallel()
 	flood, other := tenantWithSpace(t, "flood"), tenantWithSpace(t, "flood-other")
-	// Without a release, it never gets ready.
-	flood.Post(t, "/apis/cluster.loft.sh/v1/namespaces/flood/virtualclusters", object{}.With("metadata.name", "never")).Want(t, http.StatusCreated)
-	waits := task("", "apply", object{"manifests": settingsManifest("a")}).
-		With("spec.target", object{"virtualCluster": object{"cluster": "dev", "namespace": "flood", "name": "never"}})
-	for range 50 {
-		flood.Post(t, "tasks", waits).Want(t, http.StatusCreated)
+	for i := range 50 {
+		flood.Post(t, "tasks", stuckTask("flood", fmt.Sprint("stuck-", i))).Want(t, http.StatusCreated)
 	}
-	flood.Post(t, "tasks", waits).Want(t, http.StatusTooManyRequests, "50 unfinished tasks")
+	flood.Post(t, "tasks", stuckTask("flood", "last")).Want(t, http.StatusTooManyRequests, "50 unfinished tasks")
 	run(t, other, task("", "spaceCreation", object{"metadata": object{"name": "flood-served"}}), "Succeeded")
 	if running := flood.Get(t, "tasks?fieldSelector=status.podPhase=Running").Object(t).Names(); len(running) != 4 {
 		t.Errorf("%d of one tenant's tasks run, want 4", len(running))
