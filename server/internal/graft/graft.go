@@ -28,6 +28,9 @@ const (
 
 // Grafter is safe for concurrent use. One serves all clusters.
 type Grafter struct {
+	// MaxBytes bounds each of a cluster's documents.
+	MaxBytes int64
+
 	documents map[string]func() (*document, error)
 }
 
@@ -51,7 +54,7 @@ func New(own http.Handler) *Grafter {
 			return load(s)
 		})
 	}
-	return &Grafter{documents: map[string]func() (*document, error){
+	return &Grafter{MaxBytes: maxDocumentSize, documents: map[string]func() (*document, error){
 		pathGroups:    lazily(scion.groupList),
 		pathOpenAPIV2: lazily(scion.openAPIV2),
 		pathOpenAPIV3: lazily(scion.openAPIV3Index),
@@ -93,11 +96,12 @@ func (g *Grafter) Serve(w http.ResponseWriter, r *http.Request, path string, ups
 		// The client would take a 401 to be about its own key.
 		return apierrors.NewServiceUnavailable("the cluster refused Garret's credentials")
 	}
+	response.Body = http.MaxBytesReader(nil, response.Body, g.MaxBytes)
 	return own.answer(w, response)
 }
 
 func (d *document) answer(w http.ResponseWriter, response *http.Response) error {
-	body, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, maxDocumentSize))
+	body, err := io.ReadAll(response.Body)
 	if err == nil && response.StatusCode == http.StatusOK {
 		body, err = d.merge(response.Header.Get("Content-Type"), body)
 	}

@@ -100,11 +100,8 @@ func (e *exchange) receive(response *http.Response) (outcome, instead error) {
 	case code == http.StatusForbidden && e.mayLearnOfAbsence():
 		return nil, errNoNamespace
 	}
-	// A pod can answer through the cluster, and a browser would take its page for Garret's.
 	header := response.Header
-	header.Del("Set-Cookie")
-	header.Set("Content-Security-Policy", "sandbox")
-	header.Set("X-Content-Type-Options", "nosniff")
+	sandbox(header)
 	if location := e.relocate(header.Get("Location")); location != "" {
 		header.Set("Location", location)
 	} else {
@@ -121,6 +118,13 @@ func (e *exchange) receive(response *http.Response) (outcome, instead error) {
 	}
 	e.lease.Accepted(code)
 	return nil, nil
+}
+
+// sandbox is for answers that a tenant's program may have written, whose page a browser would take for Garret's.
+func sandbox(header http.Header) {
+	header.Del("Set-Cookie")
+	header.Set("Content-Security-Policy", "sandbox")
+	header.Set("X-Content-Type-Options", "nosniff")
 }
 
 // relocate keeps a redirect below the root, since a client follows it with its

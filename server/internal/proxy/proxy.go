@@ -53,14 +53,16 @@ type Config struct {
 type proxy struct {
 	Config
 
-	grafter *graft.Grafter
-	log     *log.Logger
+	grafter, virtualGrafter *graft.Grafter
+	log                     *log.Logger
 }
 
 // New returns the door, which leaves all other paths to the gateway.
 func New(config Config) http.Handler {
+	virtualGrafter := graft.New(config.Gateway.VirtualClusterDocuments)
+	virtualGrafter.MaxBytes = maxVirtualDocument
 	return &proxy{
-		Config: config, grafter: graft.New(config.Gateway.ClusterDocuments),
+		Config: config, grafter: graft.New(config.Gateway.ClusterDocuments), virtualGrafter: virtualGrafter,
 		log: slog.NewLogLogger(config.Logger.Handler(), slog.LevelDebug), // these are clients that have left
 	}
 }

@@ -2,15 +2,19 @@ package proxy
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"slices"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apiserver/pkg/authentication/user"
 
 	"github.com/garret-io/garret/server/internal/authz"
 	"github.com/garret-io/garret/server/internal/cluster"
+	"github.com/garret-io/garret/server/internal/graft"
 	"github.com/garret-io/garret/server/internal/schema"
+	"github.com/garret-io/garret/server/internal/vcluster"
 )
 
 // This file serves a request into a virtual cluster. Whoever may enter is its
@@ -38,7 +42,23 @@ func (e *exchange) serveVirtual(ctx context.Context) (err error) {
 		return err
 	}
 	e.who.Groups = append(e.who.Groups, user.SystemPrivilegedGroup)
+	if e.action.Resource == "" && graft.Handles(e.url.Path) {
+		return e.describeVirtual()
+	}
 	return e.forward()
+}
+
+// maxVirtualDocument bounds what a tenant's API server can make Garret hold in memory.
+const maxVirtualDocument = 32 << 20
+
+// describeVirtual adds Garret's group to a virtual cluster's discovery and OpenAPI.
+func (e *exchange) describeVirtual() error {
+	sandbox(e.w.Header())
+	err := e.virtualGrafter.Serve(e.w, e.r, e.url.Path, e.impersonating(e.who, e.link.Transport), e.link.Server)
+	if _, worded := errors.AsType[*apierrors.StatusError](err); err != nil && !worded {
+		return vcluster.Unavailable(e.virtual, "its control plane does not answer")
+	}
+	return e.ownAnswer(err)
 }
 
 // checkVirtualScope takes any collection outside a namespace to span them all, since Garret does not know the kinds in there.
