@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"google.golang.org/protobuf/proto"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	clusterv1 "github.com/garret-io/garret/gen/garret/cluster/v1"
@@ -12,6 +11,7 @@ import (
 	"github.com/garret-io/garret/server/internal/apierror"
 	"github.com/garret-io/garret/server/internal/authz"
 	"github.com/garret-io/garret/server/internal/helm"
+	"github.com/garret-io/garret/server/internal/resource"
 	"github.com/garret-io/garret/server/internal/schema"
 	"github.com/garret-io/garret/server/internal/validate"
 )
@@ -22,16 +22,12 @@ func (f *Feature) createChartInfo(ctx context.Context, request *clusterv1.Create
 		return nil, apierror.BadRequest("the request holds no ChartInfo")
 	}
 	path := field.NewPath("spec", "chart")
-	refuse := func(faults ...*field.Error) error {
-		kind := schema.KindOf(asked.ProtoReflect().Descriptor())
-		return apierrors.NewInvalid(kind.GroupVersionKind().GroupKind(), asked.GetMetadata().GetName(), faults)
-	}
 	faults := validate.Object(asked)
 	if asked.GetSpec().GetChart().GetName() == "" {
 		faults = append(faults, field.Required(path.Child("name"), ""))
 	}
 	if len(faults) > 0 {
-		return nil, refuse(faults...)
+		return nil, resource.Invalid(asked, faults...)
 	}
 	chart, trusted := f.Locate(asked.GetSpec().GetChart())
 	shown, err := f.Helm.Show(ctx, helm.Source{Chart: chart, Trusted: trusted || caller.Unlimited(), Tenant: caller.Meta().GetUid()})
@@ -39,7 +35,7 @@ func (f *Feature) createChartInfo(ctx context.Context, request *clusterv1.Create
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case err != nil:
-		return nil, refuse(invalid(path, err.Error()))
+		return nil, resource.Invalid(asked, invalid(path, err.Error()))
 	}
 	info := schema.Redact(asked, commonv1.Secrecy_SECRECY_UNSPECIFIED)
 	info.Status = &clusterv1.ChartInfoStatus{Metadata: metadataOf(shown.Metadata), Readme: shown.Readme, Values: shown.Values}

@@ -57,7 +57,7 @@ func (f *Feature) checkConnect(ctx context.Context, sent *v1.ClusterConnect) (*c
 	name := cmp.Or(asked.template.GetMetadata().GetName(), sent.GetMetadata().GetName())
 	asked.template.Metadata.Name, asked.template.Metadata.Namespace = name, ""
 	if faults := f.connectFaults(asked); len(faults) > 0 {
-		return nil, apierrors.NewInvalid(schema.KindOf(sent.ProtoReflect().Descriptor()).GroupVersionKind().GroupKind(), name, faults)
+		return nil, resource.Invalid(&v1.ClusterConnect{Metadata: asked.template.GetMetadata()}, faults...)
 	}
 	if asked.existing = f.clusters.Lookup("", name); asked.existing == nil {
 		if asked.admin == "" && !caller.Admitted(name) {

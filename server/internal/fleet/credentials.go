@@ -46,8 +46,7 @@ type source struct {
 }
 
 func secretOf(named *v1.Cluster) *commonv1.ObjectMeta {
-	reference := named.GetSpec().GetConfig()
-	return &commonv1.ObjectMeta{Namespace: cmp.Or(reference.GetSecretNamespace(), "loft"), Name: reference.GetSecretName()}
+	return resource.SecretNamed(named.GetSpec().GetConfig())
 }
 
 func (f *Feature) secret(of *v1.Cluster) *resource.Object {

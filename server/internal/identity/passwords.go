@@ -48,8 +48,7 @@ func (f *Feature) forgetPassword(ctx context.Context, uid string) error {
 
 // referredSecret names the SharedSecret of a user's passwordRef.
 func referredSecret(user *v1.User) *commonv1.ObjectMeta {
-	reference := user.GetSpec().GetPasswordRef()
-	return &commonv1.ObjectMeta{Namespace: cmp.Or(reference.GetSecretNamespace(), "loft"), Name: reference.GetSecretName()}
+	return resource.SecretNamed(user.GetSpec().GetPasswordRef())
 }
 
 func (f *Feature) secrets() *resource.Kind {

@@ -99,7 +99,7 @@ func (f *Feature) hashNewPassword(ctx context.Context, caller *authz.Caller, use
 	}
 	if length := utf8.RuneCountInString(profile.GetPassword()); length < minPassword || length > maxPassword {
 		rule := fmt.Sprintf("must have %d to %d characters", minPassword, maxPassword)
-		return "", invalid(profileOf(resource.As[*v1.User](user)), field.Invalid(field.NewPath("password"), field.OmitValueType{}, rule))
+		return "", resource.Invalid(profileOf(resource.As[*v1.User](user)), field.Invalid(field.NewPath("password"), field.OmitValueType{}, rule))
 	}
 	return f.hasher.hash(ctx, profile.GetPassword())
 }

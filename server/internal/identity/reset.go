@@ -5,7 +5,6 @@ import (
 	"context"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -35,9 +34,9 @@ func (f *Feature) createReset(ctx context.Context, request *v1.CreateResetAccess
 	spec, user := asked.GetSpec(), f.Directory.User(asked.GetSpec().GetUser())
 	switch {
 	case spec.GetUser() == "" || spec.GetTeam() != "":
-		return nil, invalid(asked, field.Required(specPath.Child("user"), "a link is for one user"))
+		return nil, resource.Invalid(asked, field.Required(specPath.Child("user"), "a link is for one user"))
 	case user == nil:
-		return nil, invalid(asked, field.NotFound(specPath.Child("user"), spec.GetUser()))
+		return nil, resource.Invalid(asked, field.NotFound(specPath.Child("user"), spec.GetUser()))
 	}
 	audit.Annotate(ctx, "garret.io/for-user", spec.GetUser())
 	if err := authz.CallerOf(ctx).CoverPassword(user); err != nil {
@@ -62,10 +61,4 @@ func (f *Feature) createReset(ctx context.Context, request *v1.CreateResetAccess
 
 func dryRunOf(values []string) (bool, error) {
 	return len(values) > 0, rpc.InvalidOptions("CreateOptions", metavalidation.ValidateDryRun(field.NewPath("dryRun"), values))
-}
-
-// invalid returns the error for faults in an object that the engine does not store.
-func invalid(object schema.Object, faults ...*field.Error) error {
-	kind := schema.KindOf(object.ProtoReflect().Descriptor())
-	return apierrors.NewInvalid(kind.GroupVersionKind().GroupKind(), object.GetMetadata().GetName(), faults)
 }

@@ -12,6 +12,7 @@ import (
 	corev1 "github.com/garret-io/garret/gen/garret/core/v1"
 	v1 "github.com/garret-io/garret/gen/garret/management/v1"
 	"github.com/garret-io/garret/server/internal/authz"
+	"github.com/garret-io/garret/server/internal/resource"
 	"github.com/garret-io/garret/server/internal/rpc"
 	"github.com/garret-io/garret/server/internal/schema"
 )
@@ -41,11 +42,11 @@ func actionOf(review schema.Object, asked question) (schema.Action, error) {
 	about, path := asked.GetResourceAttributes(), asked.GetNonResourceAttributes()
 	switch {
 	case (about == nil) == (path == nil):
-		return schema.Action{}, invalid(review, field.Required(specPath.Child("resourceAttributes"), "give either it or nonResourceAttributes"))
+		return schema.Action{}, resource.Invalid(review, field.Required(specPath.Child("resourceAttributes"), "give either it or nonResourceAttributes"))
 	case path != nil:
 		return schema.Action{Verb: strings.ToLower(path.GetVerb()), Path: path.GetPath()}, nil
 	case about.GetResource() == "":
-		return schema.Action{}, invalid(review, field.Required(specPath.Child("resourceAttributes", "resource"), ""))
+		return schema.Action{}, resource.Invalid(review, field.Required(specPath.Child("resourceAttributes", "resource"), ""))
 	}
 	return schema.Action{
 		Verb: about.GetVerb(), Group: about.GetGroup(), Resource: about.GetResource(), Subresource: about.GetSubresource(),
@@ -82,7 +83,7 @@ func (f *Feature) reviewSubject(_ context.Context, request *v1.CreateSubjectAcce
 		return nil, err
 	}
 	if spec.GetUser() == "" && len(spec.GetGroups()) == 0 {
-		return nil, invalid(asked, field.Required(specPath.Child("user"), "give a user, groups or both"))
+		return nil, resource.Invalid(asked, field.Required(specPath.Child("user"), "give a user, groups or both"))
 	}
 	status := &commonv1.AccessReviewStatus{Reason: "there is no such user"}
 	rights := f.Directory.Resolve(spec.GetUser())

@@ -1,6 +1,8 @@
 package resource
 
 import (
+	"cmp"
+
 	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
 	"github.com/garret-io/garret/server/internal/apierror"
 	"github.com/garret-io/garret/server/internal/schema"
@@ -12,6 +14,11 @@ type Address struct{ Cluster, Namespace, Name string }
 // AddressOf returns the address in an object's metadata.
 func AddressOf(meta *commonv1.ObjectMeta) Address {
 	return Address{meta.GetClusterName(), meta.GetNamespace(), meta.GetName()}
+}
+
+// SecretNamed returns the name and the namespace of the SharedSecret that a reference, which may be nil, points at.
+func SecretNamed(reference *commonv1.SecretRef) *commonv1.ObjectMeta {
+	return &commonv1.ObjectMeta{Namespace: cmp.Or(reference.GetSecretNamespace(), "loft"), Name: reference.GetSecretName()}
 }
 
 type addressing interface {

@@ -76,6 +76,11 @@ func (k *Kind) Invalid(name string, faults ...*field.Error) error {
 	return apierrors.NewInvalid(k.GroupVersionKind().GroupKind(), name, validate.Abridge(faults))
 }
 
+// Invalid is [Kind.Invalid] for an object that the engine does not store.
+func Invalid(object schema.Object, faults ...*field.Error) error {
+	return (&Kind{Kind: schema.KindOf(object.ProtoReflect().Descriptor())}).Invalid(object.GetMetadata().GetName(), faults...)
+}
+
 // checkUnchanged fails unless an object has the UID and the version that a client expects, if it expects any.
 func (k *Kind) checkUnchanged(object *Object, uid, version string) error {
 	var cause error
