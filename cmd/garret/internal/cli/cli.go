@@ -33,6 +33,10 @@ func Commands() []*cobra.Command {
 		Group("space", "Make, use, share and delete spaces, and put them to sleep",
 			spaceCreateCommand(), spaceListCommand(), spaceUseCommand(), spaceShareCommand(), spaceAdoptCommand(), spaceDeleteCommand(),
 			spaceSleepCommand(), spaceWakeCommand()),
+		Group("vcluster", "Make, use and delete virtual clusters", vclusterCreateCommand(), vclusterListCommand(), vclusterUseCommand(), vclusterDeleteCommand()),
+		Group("app", "Install apps in spaces and virtual clusters",
+			appListCommand(), appInstallCommand(), appUpgradeCommand(), appRollbackCommand(), appUninstallCommand()),
+		Group("task", "List, follow and cancel long work", taskListCommand(), taskLogsCommand(), taskCancelCommand()),
 		quotaCommand(), usageCommand(),
 		Group("key", "Make, list and revoke access keys", keyCreateCommand(), keyListCommand(), keyRevokeCommand()),
 		Group("user", "Invite users", inviteCommand()),
@@ -140,6 +144,18 @@ func (in *invocation) connect() (*remote.Client, error) {
 // print shows the result: the message in JSON or YAML, or else the rows.
 func (in *invocation) print(message proto.Message, rows ...[]string) error {
 	return in.format.Print(in.OutOrStdout(), message, rows...)
+}
+
+// printFetched is for a result that text does not show, and that takes a further call.
+func (in *invocation) printFetched(fetch func() (proto.Message, error)) error {
+	if in.format == display.Text {
+		return nil
+	}
+	message, err := fetch()
+	if err != nil {
+		return err
+	}
+	return in.print(message)
 }
 
 func (in *invocation) notef(format string, args ...any) {

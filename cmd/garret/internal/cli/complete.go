@@ -50,8 +50,10 @@ func resourceWords(*cobra.Command, []string, string) ([]string, cobra.ShellCompD
 	return completions(terms.Resources())
 }
 
+type lister func(context.Context, *remote.Client) (names []string, err error)
+
 // fromServer completes with names that only the server knows.
-func (in *invocation) fromServer(list func(context.Context, *remote.Client) ([]string, error)) cobra.CompletionFunc {
+func (in *invocation) fromServer(list lister) cobra.CompletionFunc {
 	return func(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
 		if err := in.prepare(); err != nil {
 			return completions(nil, err)
@@ -86,6 +88,31 @@ func clusterNames(ctx context.Context, client *remote.Client) ([]string, error) 
 func spaceNames(ctx context.Context, client *remote.Client) ([]string, error) {
 	list, err := clusterv1.NewSpaceServiceClient(client).ListSpaces(ctx, &commonv1.ListRequest{Limit: maxCompletions})
 	return slices.Compact(slices.Sorted(slices.Values(namesOf(list.GetItems())))), err
+}
+
+func virtualClusterNames(ctx context.Context, client *remote.Client) ([]string, error) {
+	list, err := clusterv1.NewVirtualClusterServiceClient(client).ListVirtualClusters(ctx, &commonv1.ListRequest{Limit: maxCompletions})
+	return slices.Compact(slices.Sorted(slices.Values(namesOf(list.GetItems())))), err
+}
+
+func spaceTemplateNames(ctx context.Context, client *remote.Client) ([]string, error) {
+	list, err := managementv1.NewSpaceTemplateServiceClient(client).ListSpaceTemplates(ctx, &commonv1.ListRequest{Limit: maxCompletions})
+	return namesOf(list.GetItems()), err
+}
+
+func virtualTemplateNames(ctx context.Context, client *remote.Client) ([]string, error) {
+	list, err := managementv1.NewVirtualClusterTemplateServiceClient(client).ListVirtualClusterTemplates(ctx, &commonv1.ListRequest{Limit: maxCompletions})
+	return namesOf(list.GetItems()), err
+}
+
+func appNames(ctx context.Context, client *remote.Client) ([]string, error) {
+	list, err := managementv1.NewAppServiceClient(client).ListApps(ctx, &commonv1.ListRequest{Limit: maxCompletions})
+	return namesOf(list.GetItems()), err
+}
+
+func taskNames(ctx context.Context, client *remote.Client) ([]string, error) {
+	list, err := managementv1.NewTaskServiceClient(client).ListTasks(ctx, &commonv1.ListRequest{Limit: maxCompletions})
+	return namesOf(list.GetItems()), err
 }
 
 func ownKeyNames(ctx context.Context, client *remote.Client) ([]string, error) {

@@ -25,11 +25,11 @@ func kubeconfigCommand() *cobra.Command {
 	var name contextName
 	in := defineCall(&cobra.Command{
 		Use:   "kubeconfig",
-		Short: "Set kubectl up for the server, your clusters and your spaces",
+		Short: "Set kubectl up for the server, your clusters, spaces and virtual clusters",
 		Long: `Print a kubeconfig, or merge it into yours. It has contexts for the server's own
-API, for your clusters, and for the spaces that you own or that are shared with
-you. It holds no secret: kubectl runs "garret token", and so acts as whoever is
-signed in.`,
+API, for your clusters, for the spaces that you own or that are shared with you,
+and for the virtual clusters in those. It holds no secret: kubectl runs
+"garret token", and so acts as whoever is signed in.`,
 		Example: "  garret kubeconfig --merge\n  garret kubeconfig > garret.kubeconfig",
 		Args:    takes(cobra.NoArgs),
 	}, func(ctx context.Context, in *invocation, client *remote.Client, _ []string) error {
@@ -39,7 +39,7 @@ signed in.`,
 		}
 		contexts.CurrentContext = contexts.AddManagement()
 		if err := in.addFleet(ctx, client, contexts); status.Code(err) == codes.PermissionDenied {
-			in.notef("Warning: clusters or spaces are left out: %v", err)
+			in.notef("Warning: some contexts are left out: %v", err)
 		} else if err != nil {
 			return err
 		}
@@ -74,9 +74,20 @@ func (in *invocation) addFleet(ctx context.Context, client *remote.Client, conte
 	if err != nil {
 		return err
 	}
+	own := map[place]bool{}
 	for _, space := range spaces.GetItems() {
 		if !isTerminating(space) && hasMemberIn(space, self.GetStatus().GetGroups()) {
 			contexts.AddSpace(space.GetMetadata().GetClusterName(), space.GetMetadata().GetName())
+			own[placeOf(space)] = true
+		}
+	}
+	virtuals, err := in.listVirtualClusters(ctx, client, site{})
+	if err != nil {
+		return err
+	}
+	for _, virtual := range virtuals.GetItems() {
+		if at := siteOf(virtual); own[at.space] && !isDeleting(virtual) {
+			contexts.AddVirtualCluster(at.space.cluster, at.space.name, at.virtual)
 		}
 	}
 	contexts.Complete = len(spaces.GetMetadata().GetUnreachableClusters()) == 0

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -51,46 +50,34 @@ func (in *invocation) findSpace(ctx context.Context, client *remote.Client, want
 	if wanted.cluster != "" {
 		return clusterv1.NewSpaceServiceClient(client).GetSpace(ctx, &commonv1.GetRequest{Cluster: wanted.cluster, Name: wanted.name})
 	}
-	list, err := in.listSpaces(ctx, client, &commonv1.ListRequest{FieldSelector: fields.OneTermEqualSelector("metadata.name", wanted.name).String()})
+	list, err := in.listSpaces(ctx, client, &commonv1.ListRequest{FieldSelector: named(wanted.name)})
 	if err != nil {
 		return nil, err
 	}
+	return onlySpace(list, wanted.name)
+}
+
+// named returns a field selector.
+func named(name string) string { return fields.OneTermEqualSelector("metadata.name", name).String() }
+
+func onlySpace(list *clusterv1.SpaceList, name string) (*clusterv1.Space, error) {
 	var clusters []string
 	for _, space := range list.GetItems() {
 		clusters = append(clusters, space.GetMetadata().GetClusterName())
 	}
 	switch len(clusters) {
 	case 0:
-		return nil, display.WithHint(fmt.Errorf("you have no space %q", wanted.name), "To see your spaces, run: garret space list")
+		return nil, display.WithHint(fmt.Errorf("you have no space %q", name), "To see your spaces, run: garret space list")
 	case 1:
 		return list.GetItems()[0], nil
 	}
-	return nil, display.WithHint(fmt.Errorf("several clusters have a space %q: %s", wanted.name, strings.Join(clusters, ", ")), "Choose one with --cluster.")
+	return nil, display.WithHint(fmt.Errorf("several clusters have a space %q: %s", name, strings.Join(clusters, ", ")), "Choose one with --cluster.")
 }
 
-// listSpaces joins the pages, and warns of clusters that do not answer.
 func (in *invocation) listSpaces(ctx context.Context, client *remote.Client, request *commonv1.ListRequest) (*clusterv1.SpaceList, error) {
-	const pageSize = 5000
-	request.Limit = pageSize
-	var spaces []*clusterv1.Space
-	var unreachable []string
-	for {
-		page, err := clusterv1.NewSpaceServiceClient(client).ListSpaces(ctx, request)
-		if err != nil {
-			return nil, err
-		}
-		spaces = append(spaces, page.GetItems()...)
-		for _, cluster := range page.GetMetadata().GetUnreachableClusters() {
-			if !slices.Contains(unreachable, cluster) {
-				unreachable = append(unreachable, cluster)
-				in.notef("Warning: the cluster %s does not answer, so its spaces are as they were last seen.", cluster)
-			}
-		}
-		if request.ContinueToken = page.GetMetadata().GetContinueToken(); request.GetContinueToken() == "" {
-			metadata := &commonv1.ListMeta{ResourceVersion: page.GetMetadata().GetResourceVersion(), UnreachableClusters: unreachable}
-			return &clusterv1.SpaceList{Metadata: metadata, Items: spaces}, nil
-		}
-	}
+	metadata, spaces, err := listAll(ctx, clusterv1.NewSpaceServiceClient(client).ListSpaces, request)
+	in.warnOfUnreachable(metadata, "spaces")
+	return &clusterv1.SpaceList{Metadata: metadata, Items: spaces}, err
 }
 
 func spaceListCommand() *cobra.Command {

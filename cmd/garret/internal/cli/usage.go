@@ -11,6 +11,8 @@ import (
 	"github.com/garret-io/garret/cmd/garret/internal/display"
 )
 
+var errEmptyName = errors.New("the name is empty")
+
 // Group returns a command that only holds others, and fails on any other word.
 func Group(name, short string, members ...*cobra.Command) *cobra.Command {
 	group := &cobra.Command{

@@ -11,15 +11,16 @@ import (
 	"github.com/garret-io/garret/cmd/garret/internal/remote"
 )
 
-// separator is in no cluster's and no space's name.
+// separator is in the name of no cluster, space or virtual cluster.
 const separator = "_"
 
 // Contexts are the entries for one server, which share one user. Their names are
-// NAME for the server's own API, NAME_CLUSTER and NAME_CLUSTER_SPACE.
+// NAME for the server's own API, NAME_CLUSTER, NAME_CLUSTER_SPACE and
+// NAME_CLUSTER_SPACE_VCLUSTER.
 type Contexts struct {
 	*clientcmdapi.Config
 
-	// Complete says that every cluster and space has been added, so that a merge
+	// Complete says that all of them have been added, so that a merge
 	// may drop the entries of those that are gone.
 	Complete bool
 
@@ -49,7 +50,8 @@ func isOurUser(user *clientcmdapi.AuthInfo) bool {
 }
 
 func isOurCluster(cluster *clientcmdapi.Cluster) bool {
-	return strings.HasSuffix(cluster.Server, remote.ManagementPath) || strings.Contains(cluster.Server, remote.ClustersPath)
+	return strings.HasSuffix(cluster.Server, remote.ManagementPath) ||
+		strings.Contains(cluster.Server, remote.ClustersPath) || strings.Contains(cluster.Server, remote.VirtualClustersPath)
 }
 
 // AddManagement adds the context for the server's own API, and returns its name.
@@ -70,13 +72,18 @@ func (c *Contexts) AddSpace(cluster, space string) string {
 	return name
 }
 
+// AddVirtualCluster adds a virtual cluster's context, and returns its name.
+func (c *Contexts) AddVirtualCluster(cluster, space, name string) string {
+	return c.add(strings.Join([]string{c.name, cluster, space, name}, separator), c.target.VirtualClusterURL(cluster, space, name))
+}
+
 func (c *Contexts) add(name, server string) string {
 	c.Clusters[name] = &clientcmdapi.Cluster{Server: server, CertificateAuthorityData: []byte(c.target.CA)}
 	c.Contexts[name] = &clientcmdapi.Context{Cluster: name, AuthInfo: c.name}
 	return name
 }
 
-// made tells a context that AddSpace or AddCluster made from
+// made tells a context that an Add method made from
 // one that a person has named or put together.
 func (c *Contexts) made(name string, context *clientcmdapi.Context) bool {
 	return context.AuthInfo == c.name && strings.HasPrefix(context.Cluster, c.name+separator) &&

@@ -1,8 +1,9 @@
-// Package prompt reads secrets from a terminal or from standard input. Every
-// read ends with its context, and leaves the terminal as it was.
+// Package prompt reads secrets and answers from a terminal or from standard input.
+// Every read ends with its context, and leaves the terminal as it was.
 package prompt
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -14,7 +15,10 @@ import (
 	"golang.org/x/term"
 )
 
-const maxBytes = 4 << 10
+const (
+	maxBytes         = 4 << 10
+	maxDocumentBytes = 1 << 20
+)
 
 // ErrNoTerminal says that there is nobody to ask.
 var ErrNoTerminal = errors.New("standard input is not a terminal")
@@ -30,6 +34,44 @@ func Hidden(ctx context.Context, question string) (string, error) {
 	answer, err := await(ctx, func() ([]byte, error) { return term.ReadPassword(terminal) })
 	fmt.Fprintln(os.Stderr)
 	return answer, errors.Join(err, term.Restore(terminal, state))
+}
+
+// Visible is [Hidden] with an echo.
+func Visible(ctx context.Context, question string) (string, error) {
+	if !term.IsTerminal(int(os.Stdin.Fd())) {
+		return "", ErrNoTerminal
+	}
+	fmt.Fprintf(os.Stderr, "%s: ", question)
+	// A terminal hands over one line at a time, so the buffer takes nothing of the next answer.
+	line, err := await(ctx, func() ([]byte, error) { return bufio.NewReader(os.Stdin).ReadBytes('\n') })
+	if err != nil {
+		fmt.Fprintln(os.Stderr)
+		return "", fmt.Errorf("reading the answer: %w", err)
+	}
+	return strings.TrimRight(line, "\r\n"), nil
+}
+
+// Document returns the text of a file, or for "-" that of standard input.
+func Document(ctx context.Context, path string) (string, error) {
+	text, err := await(ctx, func() (_ []byte, err error) {
+		file := os.Stdin
+		if path != "-" {
+			if file, err = os.Open(path); err != nil {
+				return nil, err
+			}
+			defer file.Close()
+		}
+		return io.ReadAll(io.LimitReader(file, maxDocumentBytes+1))
+	})
+	switch {
+	case err != nil:
+		return "", err
+	case len(text) > maxDocumentBytes:
+		return "", fmt.Errorf("it is longer than %d MiB", maxDocumentBytes>>20)
+	case !utf8.ValidString(text):
+		return "", errors.New("it is not UTF-8 text")
+	}
+	return text, nil
 }
 
 // Piped returns the one line that standard input holds, without a byte order

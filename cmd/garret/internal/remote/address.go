@@ -12,6 +12,9 @@ const ManagementPath = "/kubernetes/management"
 // ClustersPath is followed by a cluster's name in the addresses of a server's proxy.
 const ClustersPath = "/kubernetes/cluster/"
 
+// VirtualClustersPath is followed by CLUSTER/SPACE/NAME.
+const VirtualClustersPath = "/kubernetes/virtualcluster/"
+
 const linkPath = "/reset"
 
 // Address is what a person gives to say where to sign in.

@@ -1,8 +1,8 @@
 // Package remote connects the command line to a server over gRPC.
 //
 // The server's certificate is always verified, and no secret is sent before
-// that. Every call ends within the timeout. Its error says what to try next,
-// and still has the call's gRPC code.
+// that. Every call but a stream ends within the timeout. Its error says what to
+// try next, and still has the call's gRPC code.
 package remote
 
 import (
@@ -64,6 +64,7 @@ func (d Dialer) dial(target Target, config *tls.Config) (*Client, error) {
 	client.ClientConn, err = grpc.NewClient("dns:///"+net.JoinHostPort(server.Hostname(), cmp.Or(server.Port(), "443")),
 		grpc.WithTransportCredentials(client.handshake),
 		grpc.WithUnaryInterceptor(client.call),
+		grpc.WithStreamInterceptor(client.stream),
 		grpc.WithUserAgent("garret"),
 		grpc.WithDisableServiceConfig(),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxReplyBytes)),
@@ -74,15 +75,19 @@ func (d Dialer) dial(target Target, config *tls.Config) (*Client, error) {
 func (c *Client) call(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
 	ctx, cancel := context.WithTimeout(ctx, c.dialer.Timeout)
 	defer cancel()
-	if c.target.Key != "" {
-		ctx = metadata.AppendToOutgoingContext(ctx, "authorization", "Bearer "+c.target.Key)
-	}
 	var header metadata.MD
-	err := invoke(ctx, method, request, reply, conn, append(options, grpc.Header(&header))...)
+	err := invoke(c.withKey(ctx), method, request, reply, conn, append(options, grpc.Header(&header))...)
 	for _, warning := range header.Get("warning") {
 		display.Notef(c.dialer.Warnings, "Warning: %s", warning)
 	}
 	return c.explain(err)
+}
+
+func (c *Client) withKey(ctx context.Context) context.Context {
+	if c.target.Key == "" {
+		return ctx
+	}
+	return metadata.AppendToOutgoingContext(ctx, "authorization", "Bearer "+c.target.Key)
 }
 
 // Server returns the URL that the client talks to.

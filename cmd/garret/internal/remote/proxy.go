@@ -19,6 +19,11 @@ func (t Target) ClusterURL(cluster string) string {
 	return t.Server + ClustersPath + url.PathEscape(cluster)
 }
 
+// VirtualClusterURL is where the server's proxy offers a virtual cluster.
+func (t Target) VirtualClusterURL(cluster, space, name string) string {
+	return t.Server + VirtualClustersPath + url.PathEscape(cluster) + "/" + url.PathEscape(space) + "/" + url.PathEscape(name)
+}
+
 // Tune gives a Kubernetes client the dialer's timeout, and prints its warnings.
 func (d Dialer) Tune(config *rest.Config) *rest.Config {
 	config = rest.CopyConfig(config)
