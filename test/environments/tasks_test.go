@@ -124,7 +124,9 @@ func TestTaskHasOnlyItsCreatorsRightsAndScope(t *testing.T) {
 	rules := []object{{"requestTargets": []string{"Management"}}, {"cluster": "dev", "namespaces": []string{"scoped"}}}
 	key := tenant.Create(t, garrettest.Manifest("OwnedAccessKey", "scoped").With("spec.scope.rules", rules))
 	narrow := garret.Get(t).As(key.Text("spec.key"))
-	apply := func(namespace string) object { return task(namespace, "apply", object{"manifests": settingsManifest("a")}) }
+	apply := func(namespace string) object {
+		return task(namespace, "apply", object{"manifests": settingsManifest("a")})
+	}
 
 	run(t, narrow, apply("scoped"), "Succeeded")
 	run(t, narrow, apply("scoped-other"), "Failed", "scope of the access key")

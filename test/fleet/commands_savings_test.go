@@ -35,7 +35,7 @@ func TestCommandsShowQuotasAndBudgets(t *testing.T) {
 	client := first.Admin.Enrol(t, garrettest.User("cmd-quinn"))
 	access := first.Admin.Create(t, first.Access("cmd-quinn", "cmd-quinn").With("spec.clusters", []string{first.Name, second.Name}).
 		With(fleettest.Terms+".quota.hard", map[string]string{"pods": "4", "requests.storage": "2Gi"}))
-	quinn := signedInShell(t, client)
+	quinn := garrettest.SignedInShell(t, client)
 	quinn.Run(t, "garret quota", "Found no quota or budget")
 
 	garret.Get(t).Admin().Post(t, "/apis/garret.io/v1/budgets", `{"metadata":{"name":"cmd-both"},
@@ -56,12 +56,12 @@ func TestCommandsShowQuotasAndBudgets(t *testing.T) {
 	if got := quinn.Run(t, "garret quota --cluster prod", "quota in prod", "budget cmd-both"); strings.Contains(got, "dev") || strings.Contains(got, "cmd-far") {
 		t.Errorf("one cluster's totals come with more:\n%s", got)
 	}
-	list := printedObject(t, signedInShell(t, first.Admin), "garret quota --user cmd-quinn -o json")
+	list := printedObject(t, garrettest.SignedInShell(t, first.Admin), "garret quota --user cmd-quinn -o json")
 	if len(list.Objects("items")) != 3 || list.Text("items.0.kind") != "ClusterQuota" || list.Text("items.2.status.total.used.pods") != "3" {
 		t.Errorf("got %v, want two ClusterQuotas and the Budget", list)
 	}
 	quinn.Run(t, "garret quota -o yaml", "kind: List", "kind: Budget")
-	signedInShell(t, first.Tenant(t, "cmd-rita", "")).Run(t, "garret quota --user cmd-quinn", "Found no quota or budget")
+	garrettest.SignedInShell(t, first.Tenant(t, "cmd-rita", "")).Run(t, "garret quota --user cmd-quinn", "Found no quota or budget")
 
 	first.Admin.Patch(t, access.Path(), types.MergePatchType,
 		`{"spec":{"localClusterAccessTemplate":{"spec":{"quota":{"hard":{"pods":"1"}}}}}}`).Want(t, http.StatusOK)
@@ -72,8 +72,8 @@ func TestCommandsShowQuotasAndBudgets(t *testing.T) {
 func TestCommandsSleepWakeAndAddUpUsage(t *testing.T) {
 	t.Parallel()
 	cluster := eastPlane.remote(t, "east", garrettest.WithFakeClock())
-	sam, tess := signedInShell(t, cluster.Tenant(t, "sam", "")), signedInShell(t, cluster.Tenant(t, "tess", ""))
-	admin := signedInShell(t, cluster.Admin)
+	sam, tess := garrettest.SignedInShell(t, cluster.Tenant(t, "sam", "")), garrettest.SignedInShell(t, cluster.Tenant(t, "tess", ""))
+	admin := garrettest.SignedInShell(t, cluster.Admin)
 	const space = "cmd-nap"
 	// The cluster's next Garret must not find the space.
 	defer cluster.Direct.Delete(t, fleettest.Namespaces+"/"+space)

@@ -14,15 +14,6 @@ import (
 	"github.com/garret-io/garret/test/internal/kube/kubetest"
 )
 
-// signedInShell returns the terminal of someone who has run `garret login` with a client's key.
-func signedInShell(t *testing.T, who *garrettest.Client, variables ...string) *garrettest.Shell {
-	t.Helper()
-	shell := garrettest.NewShell(t, append(variables, "KEY="+who.Token(), "CA="+garrettest.WriteFile(t, "ca.crt", string(who.RESTConfig().CAData)))...)
-	server, _, _ := strings.Cut(who.RESTConfig().Host, "/kubernetes/")
-	shell.Run(t, `garret login `+server+` --ca-file "$CA" --access-key-stdin <<< "$KEY"`)
-	return shell
-}
-
 func wantPrintedWords(t *testing.T, shell *garrettest.Shell, script string, want ...string) {
 	t.Helper()
 	if got := strings.Fields(shell.Run(t, script)); !slices.Equal(got, want) {
@@ -34,7 +25,7 @@ func TestCommandsMakeShareAndDeleteASpace(t *testing.T) {
 	t.Parallel()
 	cluster := dev.Get(t)
 	benClient := cluster.Tenant(t, "cmd-ben", "")
-	ana, ben := signedInShell(t, cluster.Tenant(t, "cmd-ana", "isolated")), signedInShell(t, benClient)
+	ana, ben := garrettest.SignedInShell(t, cluster.Tenant(t, "cmd-ana", "isolated")), garrettest.SignedInShell(t, benClient)
 	cluster.Admin.Create(t, garrettest.User("cmd-outsider"))
 	const notes = fleettest.Namespaces + "/cmd-shop/configmaps/notes"
 
@@ -59,7 +50,7 @@ func TestCommandsMakeShareAndDeleteASpace(t *testing.T) {
 	fleettest.AwaitCode(t, benClient, fleettest.Namespaces+"/cmd-shop/secrets", http.StatusForbidden)
 	fleettest.AwaitCode(t, benClient, notes, http.StatusOK)
 
-	admin := signedInShell(t, cluster.Admin)
+	admin := garrettest.SignedInShell(t, cluster.Admin)
 	for _, who := range []*garrettest.Shell{ana, admin} {
 		who.Fails(t, "garret space share cmd-shop --user cmd-ben --role typo", `no ClusterRole "typo"`)
 	}
@@ -91,7 +82,7 @@ func TestCommandsRevokeAShareOfTheLoftCLI(t *testing.T) {
 	fleettest.CreateSpace(t, owner, "cmd-mixed")
 	newLoftCLI(t, owner).shareSpace("cmd-mixed", "user:"+longName)
 	fleettest.AwaitCode(t, guest, fleettest.Spaces+"/cmd-mixed", http.StatusOK)
-	signedInShell(t, owner).Run(t, "garret space share cmd-mixed --revoke --user "+longName, "Revoked")
+	garrettest.SignedInShell(t, owner).Run(t, "garret space share cmd-mixed --revoke --user "+longName, "Revoked")
 	fleettest.AwaitCode(t, guest, fleettest.Spaces+"/cmd-mixed", http.StatusForbidden)
 }
 
@@ -101,7 +92,7 @@ func TestCommandsKeepContextsForTwoClusters(t *testing.T) {
 	client := first.Tenant(t, "cmd-cleo", "")
 	first.Admin.Create(t, garrettest.Team("cmd-ops").With("spec.users", []string{"cmd-cleo"}))
 	access := first.Admin.Create(t, second.Access("cmd-ops").With(fleettest.Terms+".teams", []string{"cmd-ops"}))
-	cleo := signedInShell(t, client)
+	cleo := garrettest.SignedInShell(t, client)
 	const contexts = "kubectl config get-contexts -o name"
 
 	cleo.Run(t, "kubectl config set-context mine --namespace kept && kubectl config use-context mine")
@@ -129,7 +120,7 @@ func TestCommandsKeepContextsForTwoClusters(t *testing.T) {
 func TestCommandsAdoptANamespace(t *testing.T) {
 	t.Parallel()
 	cluster := dev.Get(t)
-	dora, admin := signedInShell(t, cluster.Tenant(t, "cmd-dora", "isolated")), signedInShell(t, cluster.Admin)
+	dora, admin := garrettest.SignedInShell(t, cluster.Tenant(t, "cmd-dora", "isolated")), garrettest.SignedInShell(t, cluster.Admin)
 	cluster.Direct.Post(t, fleettest.Namespaces, `{"metadata":{"name":"cmd-old"}}`).Want(t, http.StatusCreated)
 	cluster.Direct.Post(t, fleettest.Namespaces+"/cmd-old/configmaps", `{"metadata":{"name":"ledger"}}`).Want(t, http.StatusCreated)
 
@@ -165,7 +156,7 @@ func TestCommandsConnectAndDisconnect(t *testing.T) {
 	}
 	direct := kubetest.Endpoint(cluster).Admin()
 	own := garrettest.WriteFile(t, "config", cluster.Kubeconfig())
-	admin := signedInShell(t, server.Admin(), "KUBECONFIG="+own, "RELAYED="+garrettest.WriteFile(t, "relayed", relay.Kubeconfig()))
+	admin := garrettest.SignedInShell(t, server.Admin(), "KUBECONFIG="+own, "RELAYED="+garrettest.WriteFile(t, "relayed", relay.Kubeconfig()))
 	const (
 		account = fleettest.Namespaces + "/kube-system/serviceaccounts/garret"
 		added   = "kubectl --context kube get clusterroles,clusterrolebindings,validatingadmissionpolicies,validatingadmissionpolicybindings -o name"

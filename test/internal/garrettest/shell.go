@@ -2,6 +2,7 @@ package garrettest
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -25,6 +26,23 @@ func NewShell(t testing.TB, variables ...string) *Shell {
 	return &Shell{Home: home, env: append([]string{"HOME=" + home, "PATH=" + path, "GORACE=halt_on_error=1 atexit_sleep_ms=0"}, variables...)}
 }
 
+// SignedInShell returns the shell of someone who has run `garret login` with a client's key.
+func SignedInShell(t testing.TB, who *Client, variables ...string) *Shell {
+	t.Helper()
+	shell := NewShell(t, append(variables, "KEY="+who.Token(), "CA="+WriteFile(t, "ca.crt", string(who.RESTConfig().CAData)))...)
+	server, _, _ := strings.Cut(who.RESTConfig().Host, "/kubernetes/")
+	shell.Run(t, `garret login `+server+` --ca-file "$CA" --access-key-stdin <<< "$KEY"`)
+	return shell
+}
+
+// Command returns a script that has not been started.
+func (s *Shell) Command(t testing.TB, script string) *exec.Cmd {
+	t.Helper()
+	command := Tool(t, "bash", "--norc", "-euo", "pipefail", "-c", script)
+	command.Dir, command.Env = s.Home, s.env
+	return command
+}
+
 // Run ends the test unless a script succeeds and prints each text on either
 // stream, where any run of blanks counts as one. It returns standard output.
 func (s *Shell) Run(t testing.TB, script string, texts ...string) string {
@@ -41,8 +59,8 @@ func (s *Shell) Fails(t testing.TB, script string, texts ...string) string {
 func (s *Shell) run(t testing.TB, script string, code int, texts []string) string {
 	t.Helper()
 	var stdout, stderr strings.Builder
-	command := Tool(t, "bash", "--norc", "-euo", "pipefail", "-c", script)
-	command.Dir, command.Env, command.Stdout, command.Stderr = s.Home, s.env, &stdout, &stderr
+	command := s.Command(t, script)
+	command.Stdout, command.Stderr = &stdout, &stderr
 	err := command.Run()
 	output := stdout.String() + stderr.String()
 	if command.ProcessState.ExitCode() != code {

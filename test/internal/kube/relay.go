@@ -12,8 +12,8 @@ import (
 // Relay forwards TCP to a cluster's API server. It takes the cluster offline
 // for those who were given its kubeconfig, and for nobody else.
 type Relay struct {
-	cluster *Cluster
-	address string
+	cluster         *Cluster // nil for a relay to any other server
+	address, target string
 
 	mu       sync.Mutex
 	changed  *sync.Cond
@@ -24,20 +24,32 @@ type Relay struct {
 
 // Relay starts a new relay, which lasts until [Cluster.Stop].
 func (c *Cluster) Relay() (*Relay, error) {
+	r, err := NewRelay(c.Admin.Host, c.onStop)
+	if err == nil {
+		r.cluster = c
+	}
+	return r, err
+}
+
+// NewRelay starts a relay to the server at an https URL, which lasts until its clean-ups are run.
+func NewRelay(server string, cleanUp func(func())) (*Relay, error) {
 	address, release, err := child.Reserve() // so that the port is still free after a cut
 	if err != nil {
 		return nil, err
 	}
-	r := &Relay{cluster: c, address: address}
+	r := &Relay{address: address, target: strings.TrimPrefix(server, "https://")}
 	r.changed = sync.NewCond(&r.mu)
-	c.onStop(release)
-	c.onStop(r.Cut)
+	cleanUp(release)
+	cleanUp(r.Cut)
 	return r, r.Restore()
 }
 
+// URL stands in for the server's.
+func (r *Relay) URL() string { return "https://" + r.address }
+
 // Kubeconfig is [Cluster.Kubeconfig] with the relay as its server.
 func (r *Relay) Kubeconfig() string {
-	return r.cluster.kubeconfig("https://"+r.address, r.cluster.Admin.BearerToken)
+	return r.cluster.kubeconfig(r.URL(), r.cluster.Admin.BearerToken)
 }
 
 // Hang leaves connections open, new ones too, but passes nothing on until
@@ -93,7 +105,7 @@ func (r *Relay) accept(ctx context.Context, listener net.Listener) {
 // forward ends as soon as either side does: TLS has no use for half a connection.
 func (r *Relay) forward(ctx context.Context, client net.Conn) {
 	defer client.Close()
-	server, err := new(net.Dialer).DialContext(ctx, "tcp", strings.TrimPrefix(r.cluster.Admin.Host, "https://"))
+	server, err := new(net.Dialer).DialContext(ctx, "tcp", r.target)
 	if err != nil {
 		return
 	}
