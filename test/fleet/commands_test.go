@@ -80,7 +80,7 @@ func TestCommandsRevokeAShareOfTheLoftCLI(t *testing.T) {
 	cluster, longName := dev.Get(t), "cmd-"+strings.Repeat("long", 12)
 	owner, guest := cluster.Tenant(t, "cmd-gus", ""), cluster.Tenant(t, longName, "")
 	fleettest.CreateSpace(t, owner, "cmd-mixed")
-	newLoftCLI(t, owner).shareSpace("cmd-mixed", "user:"+longName)
+	newLoftCLI(t, owner).ShareSpace("cmd-mixed", "user:"+longName)
 	fleettest.AwaitCode(t, guest, fleettest.Spaces+"/cmd-mixed", http.StatusOK)
 	garrettest.SignedInShell(t, owner).Run(t, "garret space share cmd-mixed --revoke --user "+longName, "Revoked")
 	fleettest.AwaitCode(t, guest, fleettest.Spaces+"/cmd-mixed", http.StatusForbidden)
