@@ -12,7 +12,13 @@ import (
 	"github.com/garret-io/garret/test/internal/garrettest"
 )
 
-// It changes the shared cluster's default, so it is not parallel.
+// makeDefault changes the shared cluster's template for a "space" or a "virtualcluster", so its test must not be parallel.
+func makeDefault(t *testing.T, kind string, template any) {
+	t.Helper()
+	dev.Get(t).Admin.Patch(t, "clusters/dev", types.MergePatchType,
+		object{"metadata": object{"annotations": object{kind + ".loft.sh/default-template": template}}}).Want(t, http.StatusOK)
+}
+
 func TestCommandsHeedTheDefaultTemplate(t *testing.T) {
 	const user = "cli-di"
 	cluster := dev.Get(t)
@@ -21,20 +27,16 @@ func TestCommandsHeedTheDefaultTemplate(t *testing.T) {
 	offerTo(t, user, noteApp("cli-usual"), badgeApp("cli-badge"),
 		garrettest.Manifest("SpaceTemplate", "cli-usual").With("spec.template.apps", []object{{"name": "cli-usual"}}))
 	cluster.Admin.Create(t, garrettest.Manifest("SpaceTemplate", "cli-hidden").With("spec.template.apps", []object{{"name": "cli-badge"}}))
-	makeDefault := func(template any) {
-		cluster.Admin.Patch(t, "clusters/dev", types.MergePatchType,
-			object{"metadata": object{"annotations": object{"space.loft.sh/default-template": template}}}).Want(t, http.StatusOK)
-	}
-	defer makeDefault(nil)
+	defer makeDefault(t, "space", nil)
 
-	makeDefault("cli-usual")
+	makeDefault(t, "space", "cli-usual")
 	di.Run(t, "garret space create cli-usual --set note.colour=red --set key=sesame")
 	client.Get(t, notePath("cli-usual", "cli-usual")).Want(t, http.StatusOK, "red 1 sesame")
 	di.Run(t, "garret space create cli-bare --no-template")
 	client.Get(t, notePath("cli-bare", "cli-usual")).Want(t, http.StatusNotFound)
 	di.Fails(t, "garret space create cli-hidden --template cli-hidden", "cannot get", "spacetemplates")
 
-	makeDefault("cli-hidden")
+	makeDefault(t, "space", "cli-hidden")
 	di.Fails(t, "garret space create cli-hidden --set size=1", "takes no answers from you")
 	di.Run(t, "garret space create cli-hidden")
 	client.Get(t, notePath("cli-hidden", "cli-badge")).Want(t, http.StatusOK)
@@ -43,14 +45,14 @@ func TestCommandsHeedTheDefaultTemplate(t *testing.T) {
 // The catalogue offers its app to everybody, so this is not parallel.
 func TestExampleTask(t *testing.T) {
 	const catalogue, pod = "../../examples/manifests/catalog.yaml", fleettest.Namespaces + "/ranking-trial/pods/cache"
-	cluster := dev.Get(t)
-	tomas := cluster.Admin.Enrol(t, garrettest.User("tomas"))
-	colleague := cluster.Admin.Enrol(t, garrettest.User("cli-mira"))
+	cluster, admin := dev.Get(t), garret.Get(t).Admin()
+	tomas := admin.Enrol(t, garrettest.User("tomas"))
+	colleague := admin.Enrol(t, garrettest.User("cli-mira"))
 	cluster.Admin.Create(t, garrettest.Team("search").With("spec.users", []string{"tomas", "cli-mira"}))
 	cluster.Admin.Create(t, cluster.Access("search").With(fleettest.Terms+".teams", []string{"search"}))
 	fleettest.AwaitCode(t, tomas.In("dev"), fleettest.Spaces, http.StatusOK)
-	cluster.Admin.Kubectl(t, "apply", "--filename", catalogue)
-	defer cluster.Admin.Kubectl(t, "delete", "--filename", catalogue)
+	admin.Kubectl(t, "apply", "--filename", catalogue)
+	defer admin.Kubectl(t, "delete", "--filename", catalogue)
 
 	example, err := os.ReadFile("../../examples/tasks/experiment.yaml")
 	if err != nil {

@@ -12,7 +12,6 @@ import (
 )
 
 func TestLoftCLIMakesEnvironments(t *testing.T) {
-	t.Parallel()
 	const user, note, badge = "loft-lea", "loft-note", "loft-badge"
 	cluster := dev.Get(t)
 	lea := loftcli.New(t, garret.Get(t), cluster.Tenant(t, user, ""))
@@ -33,14 +32,14 @@ func TestLoftCLIMakesEnvironments(t *testing.T) {
 	cluster.Direct.Get(t, fleettest.Namespaces+"/loft-shop").Want(t, http.StatusOK, `"purpose":"notes"`, "CET#3600")
 
 	const space = "vcluster-loft-lab-x7k2p"
-	lea.CreateVirtualCluster("loft-lab", space, "loft-lab", answers)
+	makeDefault(t, "virtualcluster", "loft-lab")
+	defer makeDefault(t, "virtualcluster", nil)
+	lea.CreateVirtualCluster("loft-lab", space, answers)
 	if got, want := lea.ListVirtualClusters(), []loftcli.VirtualCluster{{Name: "loft-lab", Space: space, Cluster: "dev", Status: "Deployed"}}; !slices.Equal(got, want) {
 		t.Errorf("listed %v, want %v", got, want)
 	}
 	lea.UseVirtualCluster("loft-lab").Get(t, notePath("tools", note)).Want(t, http.StatusOK, "red 2 open sesame")
 	cluster.Direct.Get(t, notePath(space, badge)).Want(t, http.StatusOK)
-	// What `create vcluster` reads in place of a --template.
-	lea.Send(http.MethodGet, loftcli.Management+"clusters/dev/virtualclusterdefaults", nil).Want(t, http.StatusOK)
 
 	lea.DeleteVirtualCluster("loft-lab")
 	garrettest.Eventually(t, "the virtual cluster is gone", func() bool { return len(lea.ListVirtualClusters()) == 0 })

@@ -147,7 +147,7 @@ func (f *Feature) prepareApps(ctx context.Context, wanted []*v1.TaskApp, target 
 		if err != nil {
 			return apierror.New(http.StatusInternalServerError, metav1.StatusReasonInternalError, "it has been made, but its template's apps could not be queued: %v", err)
 		}
-		rpc.CallOf(ctx).Warn(fmt.Sprintf("its apps are being installed; follow that with `garret task logs %s`", created.Meta().GetName()))
+		rpc.CallOf(ctx).Warn(fmt.Sprintf("its apps are being installed; follow that with `garret task logs %s --follow`", created.Meta().GetName()))
 		return nil
 	}, nil
 }

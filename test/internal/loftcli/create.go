@@ -133,12 +133,12 @@ func (l CLI) prepareSpace(templateName string) (cluster string, owner, self, tem
 	return cluster, owner, self, l.spaceTemplate(l.get(Management+"clusters/"+cluster), templateName)
 }
 
-// CreateVirtualCluster has --space, and --template unless that is empty. It returns the log.
-func (l CLI) CreateVirtualCluster(name, space, templateName string, answers Answers) string {
+// CreateVirtualCluster has --space, and takes the cluster's default template.
+func (l CLI) CreateVirtualCluster(name, space string, answers Answers) {
 	l.t.Helper()
 	l.checkVersion()
 	cluster, self := l.onlyCluster(), l.self()
-	template, release := l.virtualTemplate(cluster, templateName)
+	template, release := l.virtualDefaults(cluster)
 	found := l.get(Management + "clusters/" + cluster)
 	metadata := metadataFrom(template, "loft.sh/virtual-cluster-template", name, nil)
 	metadata["namespace"] = space
@@ -149,24 +149,18 @@ func (l CLI) CreateVirtualCluster(name, space, templateName string, answers Answ
 		creation["spaceCreation"] = l.withApps(object{"metadata": spaceMetadata(spaceTemplate, space), "owner": owner}, spaceTemplate, "", nil)
 	}
 	creation = l.withApps(creation, template, "default", answers)
-	return l.runTask(self, "create-vcluster-", "Create Virtual Cluster "+name, cluster, object{"virtualClusterCreation": creation})
+	l.runTask(self, "create-vcluster-", "Create Virtual Cluster "+name, cluster, object{"virtualClusterCreation": creation})
 }
 
-func (l CLI) virtualTemplate(cluster, name string) (template, release object) {
+func (l CLI) virtualDefaults(cluster string) (template, release object) {
 	l.t.Helper()
-	var version, values string
-	if name == "" {
-		defaults := l.get(Management + "clusters/" + cluster + "/virtualclusterdefaults")
-		template, _ = defaults.At("defaultTemplate").(map[string]any)
-		version, values = defaults.Text("latestVersion"), defaults.Text("values")
-	} else {
-		template = l.get(Management + "virtualclustertemplates/" + name)
-		version, values = template.Text("spec.template.helmRelease.chart.version"), template.Text("spec.template.helmRelease.values")
-	}
-	if release = (object{"chart": map[string]any{}}); version != "" {
+	defaults := l.get(Management + "clusters/" + cluster + "/virtualclusterdefaults")
+	template, _ = defaults.At("defaultTemplate").(map[string]any)
+	release = object{"chart": map[string]any{}}
+	if version := defaults.Text("latestVersion"); version != "" {
 		release = release.With("chart.version", version)
 	}
-	if values != "" {
+	if values := defaults.Text("values"); values != "" {
 		release["values"] = values
 	}
 	return template, release
