@@ -25,7 +25,7 @@ test:
 	go test -race -count=1 -vet=off -timeout=20m $(TESTFLAGS) ./...
 
 bench: build
-	tools/install kubectl kube-apiserver kube-controller-manager
+	tools/install kubectl kube-apiserver kube-controller-manager helm
 	go run ./test/bench $(BENCHFLAGS)
 
 generate: $(TOOLS)/bin/buf $(TOOLS)/bin/protoc-gen-go $(TOOLS)/proto

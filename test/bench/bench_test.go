@@ -15,7 +15,7 @@ import (
 func TestWorkloadRunsOnGarret(t *testing.T) {
 	t.Parallel()
 	var out strings.Builder
-	args := strings.Fields("-servers rest,grpc -teams 100 -watchers 3 -tenants 12 -changes 40 -rounds 1 -round 20ms")
+	args := strings.Fields("-servers rest,grpc -teams 100 -growth 2 -clients 4 -watchers 3 -tenants 12 -changes 40 -rounds 1 -round 20ms")
 	args = append(args, "-rows", "create,get,list,label,watch,memory,ready,scale")
 	err := run(t.Context(), append(args, "-garret", garrettest.Binary(t), "-dir", t.TempDir()), &out)
 	if err != nil && !errors.Is(err, errMissed) {
@@ -34,45 +34,26 @@ func TestWorkloadRunsOnGarret(t *testing.T) {
 	}
 }
 
-func TestFleetWorkloadRuns(t *testing.T) {
+// The benchmark itself fails on a round of contention that does not fill the budget, on
+// a refusal that does not name it, and on slices that add up to more. An overrun only
+// misses a target, since Kubernetes has rare ones of its own.
+func TestWorkloadsRunOnAFleet(t *testing.T) {
 	t.Parallel()
 	var out strings.Builder
-	args := strings.Fields("-rows fleet -requests 20 -new-spaces 2 -megabytes 2 -spaces 12")
+	args := strings.Fields(`-one-fleet -rows fleet,waits,idle,hosted,app,contention -requests 20 -new-spaces 2 -megabytes 2
+		-spaces 12 -samples 2 -back-off 1s -idle 2s -starts 1 -contests 3 -contenders 12`)
 	err := run(t.Context(), append(args, "-garret", garrettest.Binary(t), "-dir", t.TempDir()), &out)
-	if err != nil && !errors.Is(err, errMissed) {
-		t.Fatal(err)
-	}
-	for _, want := range []string{"adds 1000 µs", "adds 5000 µs", "Garret's CPU", "first pod", "Answer of 2 MB", "5 spaces among 12", "0.0 requests met"} {
-		if !strings.Contains(out.String(), want) {
-			t.Errorf("the report lacks %q:%s", want, &out)
-		}
-	}
-}
-
-// The benchmark itself fails on a round that does not fill the budget, on a refusal
-// that does not name it, and on slices that add up to more. An overrun only misses
-// a target, since Kubernetes has rare ones of its own.
-func TestBudgetsHoldUnderContention(t *testing.T) {
-	t.Parallel()
-	wantRows(t, "-rows contention -contests 3", `Native quotas alone +\d +1\d +0 `, `One cluster +\d +1\d +[1-9]`, `Two clusters +\d +1\d +[1-9]`)
-}
-
-func TestBudgetAndSleepWorkloadsRun(t *testing.T) {
-	t.Parallel()
-	wantRows(t, "-rows waits,idle -samples 2 -back-off 1s -spaces 24 -idle 2s",
-		`must grow first, median +[1-9]`, `has its pods, slowest +[1-9]`, `first pod, slowest +[1-9]`, `first pod, after 1s of refusals +[1-9]`,
-		`24 spaces .* cluster +0.0 writes`, `etcd +0.0 writes`, `of a core +\d`)
-}
-
-func wantRows(t *testing.T, args string, patterns ...string) {
-	t.Helper()
-	var out strings.Builder
-	err := run(t.Context(), append(strings.Fields(args), "-garret", garrettest.Binary(t), "-dir", t.TempDir()), &out)
-	if err != nil && !errors.Is(err, errMissed) {
-		t.Fatal(err)
-	}
 	t.Log(&out)
-	for _, pattern := range patterns {
+	if err != nil && !errors.Is(err, errMissed) {
+		t.Fatal(err)
+	}
+	for _, pattern := range []string{
+		"adds 1000 µs", "adds 5000 µs", "Garret's CPU", "until its first pod", "Answer of 2 MB", "5 spaces among 12", "0.0 requests met",
+		`must grow first, median +[1-9]`, `has its pods, slowest +[1-9]`, `first pod, slowest +[1-9]`, `first pod, after 1s of refusals +[1-9]`,
+		`12 spaces .* cluster +0.0 writes`, `etcd +0.0 writes`, `of a core +\d`,
+		`virtual cluster is ready, median +[1-9].*× +1.5× `, `app is installed, median +[1-9].*× +1.5× `,
+		`Native quotas alone +\d +1\d +0 `, `One cluster +\d +1\d +[1-9]`, `Two clusters +\d +1\d +[1-9]`,
+	} {
 		if !regexp.MustCompile(pattern).MatchString(out.String()) {
 			t.Errorf("the report lacks %q", pattern)
 		}
@@ -96,12 +77,14 @@ func TestFleetVerdicts(t *testing.T) {
 		"adds 2.0 x met":    {straight: figure{value: 5}, through: figure{value: 7}, addsAtMost: 2},
 		"adds 2.0 x MISSED": {straight: figure{value: 5}, through: figure{value: 8}, addsAtMost: 2},
 		"6.0 x MISSED":      {straight: figure{value: 5}, through: figure{value: 7}, atMost: 6},
+		"1.5× met":          {straight: figure{value: 4}, through: figure{value: 6}, timesAtMost: 1.5},
+		"1.5× MISSED":       {straight: figure{value: 4}, through: figure{value: 7}, timesAtMost: 1.5},
 		"0.0 x MISSED":      {through: figure{value: 1}},
 	} {
 		var out strings.Builder
 		r := report{out: &out}
 		line.unit = unit{"x", 1}
-		r.fleet([]fleetLine{line})
+		r.fleet("A cluster", []fleetLine{line})
 		if !strings.Contains(out.String(), want) || (r.err() == nil) != strings.HasSuffix(want, "met") {
 			t.Errorf("got error %v and%swant %q", r.err(), &out, want)
 		}

@@ -16,7 +16,6 @@ import (
 const (
 	podBudget       = 10
 	contestedSpaces = 5
-	contenders      = 50
 )
 
 // An outcome is what all the rounds of a contest came to.
@@ -95,7 +94,7 @@ func (f *fleet) twoClusters(ctx context.Context) (outcome, error) {
 func (f *fleet) hold(ctx context.Context, title string, c *contest) (outcome, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	if err := c.prepare(ctx); err != nil {
+	if err := c.prepare(ctx, f.contenders); err != nil {
 		return outcome{}, fmt.Errorf("%s: %w", title, err)
 	}
 	got, began := outcome{title: title}, time.Now()

@@ -51,7 +51,7 @@ type race struct {
 	created, finished atomic.Int64
 }
 
-func (c *contest) prepare(ctx context.Context) (err error) {
+func (c *contest) prepare(ctx context.Context, contenders int) (err error) {
 	if c.admins, err = dialAll(ctx, c.straight); err != nil {
 		return err
 	}
@@ -110,7 +110,7 @@ func (c *contest) round(ctx context.Context, serial int) (most int, err error) {
 	}
 	r := &race{first: serial + 1, loyalty: loyalties[serial%len(loyalties)]}
 	clients, clientCtx := errgroup.WithContext(ctx)
-	for i := range contenders {
+	for i := range c.clients {
 		clients.Go(func() error { return c.contend(clientCtx, r, i) })
 	}
 	if err := clients.Wait(); err != nil {
@@ -132,8 +132,8 @@ func (c *contest) round(ctx context.Context, serial int) (most int, err error) {
 
 // contend creates pods until it has found the budget full. A straight client goes on until all have.
 func (c *contest) contend(ctx context.Context, r *race, client int) error {
-	space, refused, finished, proxied := r.first, 0, false, client < contenders/2
-	for r.finished.Load() < contenders && (!proxied || !finished) {
+	space, refused, finished, proxied := r.first, 0, false, 2*client < len(c.clients)
+	for int(r.finished.Load()) < len(c.clients) && (!proxied || !finished) {
 		full, began := r.created.Load() >= podBudget, time.Now()
 		err := c.clients[client][c.clusterOf(space)].postText(ctx, c.podsIn(space), anyPod)
 		switch answer, answered := errors.AsType[*daemon.StatusError](err); {

@@ -48,17 +48,21 @@ type fleet struct {
 	tenant, maker, neighbour *rest.Config
 }
 
-// A fleetLine has a limit on Garret's figure, or on what that adds to the cluster's own.
+// A fleetLine has a limit on Garret's figure, on what that adds to the straight one, or on their ratio.
 type fleetLine struct {
 	title              string
 	unit               unit
 	straight, through  figure // the first is zero where there is nothing to compare with
 	atMost, addsAtMost float64
+	timesAtMost        float64
 	unlimited          bool
 }
 
-// withFleet runs a fleet for the length of one call.
+// withFleet runs a fleet for the length of one call, unless all rows share one.
 func withFleet(ctx context.Context, o options, use func(*fleet) error, clusterOptions ...kube.Option) error {
+	if o.shared != nil {
+		return use(o.shared)
+	}
 	dir, err := os.MkdirTemp(o.dir, "bench-")
 	if err != nil {
 		return err
@@ -68,7 +72,7 @@ func withFleet(ctx context.Context, o options, use func(*fleet) error, clusterOp
 	log.Print("Fleet: starting")
 	f := &fleet{session: session{options: o}}
 	f.dir = dir
-	if f.stage, err = stage.Start(ctx, o.garret, dir); err != nil {
+	if f.stage, err = stage.StartHosting(ctx, o.garret, dir); err != nil {
 		return err
 	}
 	defer f.stage.Stop()

@@ -7,7 +7,8 @@
 //
 // The rows named fleet compare requests through Garret with the same requests
 // sent straight to a cluster. Those named contention, waits and idle are about
-// budgets and sleep.
+// budgets and sleep. Those named hosted and app compare a virtual cluster with
+// its bare programs, and a task with the helm command.
 //
 // To tune one thing:
 //
@@ -27,13 +28,16 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/garret-io/garret/test/internal/kube"
 )
 
 // options are the command's flags.
 type options struct {
 	garret, dir   string
 	servers, rows []string
-	teams         int
+	teams, growth int
+	clients       int
 	watchers      int
 	tenants       int
 	changes       int
@@ -42,8 +46,13 @@ type options struct {
 
 	requests, fresh, megabytes, spaces int // of the fleet
 
-	contests, samples int // of budgets and sleep
-	backOff, idle     time.Duration
+	contests, contenders, samples int // of budgets and sleep
+	backOff, idle                 time.Duration
+
+	starts int // of hosted virtual clusters
+
+	oneFleet bool
+	shared   *fleet // once that one runs
 }
 
 func main() {
@@ -86,19 +95,28 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 		report.scale(o, small, large)
 		report.tenancy(o, tenants)
 	}
+	if o.oneFleet {
+		err = withFleet(ctx, o, func(f *fleet) error {
+			o.shared = f
+			return reportFleets(ctx, o, &report)
+		}, kube.WithAudit())
+	} else {
+		err = reportFleets(ctx, o, &report)
+	}
+	if err != nil {
+		return err
+	}
+	return report.err()
+}
+
+// reportFleets has contention last, since that leaves a dead cluster connected.
+func reportFleets(ctx context.Context, o options, report *report) error {
 	if slices.Contains(o.rows, "fleet") {
 		lines, err := measureFleet(ctx, o)
 		if err != nil {
 			return fmt.Errorf("fleet: %w", err)
 		}
-		report.fleet(lines)
-	}
-	if slices.Contains(o.rows, "contention") {
-		outcomes, err := measureContention(ctx, o)
-		if err != nil {
-			return fmt.Errorf("contention: %w", err)
-		}
-		report.contention(o, outcomes)
+		report.fleet("A connected cluster", lines)
 	}
 	if slices.Contains(o.rows, "waits") || slices.Contains(o.rows, "idle") {
 		lines, err := measureSavings(ctx, o)
@@ -107,7 +125,21 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 		}
 		report.savings(lines)
 	}
-	return report.err()
+	if slices.Contains(o.rows, "hosted") || slices.Contains(o.rows, "app") {
+		lines, err := measureEnvironments(ctx, o)
+		if err != nil {
+			return fmt.Errorf("environments: %w", err)
+		}
+		report.fleet("Environments", lines)
+	}
+	if slices.Contains(o.rows, "contention") {
+		outcomes, err := measureContention(ctx, o)
+		if err != nil {
+			return fmt.Errorf("contention: %w", err)
+		}
+		report.contention(o, outcomes)
+	}
+	return nil
 }
 
 func parse(args []string) (options, error) {
@@ -118,7 +150,7 @@ func parse(args []string) (options, error) {
 	for _, row := range rows {
 		o.rows = append(o.rows, row.name)
 	}
-	o.rows = append(o.rows, "scale", "fleet", "contention", "waits", "idle")
+	o.rows = append(o.rows, "scale", "fleet", "waits", "idle", "hosted", "app", "contention")
 
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
 	choose(flags, &o.servers, "servers", "what to measure; rest and grpc are Garret")
@@ -126,6 +158,8 @@ func parse(args []string) (options, error) {
 	flags.StringVar(&o.garret, "garret", "bin/garret", "Garret's binary")
 	flags.StringVar(&o.dir, "dir", "bin", "where the servers keep their data meanwhile; on a tmpfs, fsync is free")
 	flags.IntVar(&o.teams, "teams", 5000, "how many teams to store, a multiple of 100")
+	flags.IntVar(&o.growth, "growth", 10, "how many times more teams the rows of scale end with")
+	flags.IntVar(&o.clients, "clients", 32, "how many clients create and get at once, each over its own connection")
 	flags.IntVar(&o.watchers, "watchers", 500, "how many watchers to serve")
 	flags.IntVar(&o.tenants, "tenants", 2000, "how many tenants watch while a grant changes")
 	flags.IntVar(&o.changes, "changes", 300, "how many changes the watchers get in a round")
@@ -136,7 +170,10 @@ func parse(args []string) (options, error) {
 	flags.IntVar(&o.megabytes, "megabytes", 100, "the size of the large answer that goes through the proxy")
 	flags.IntVar(&o.spaces, "spaces", 2000, "how many spaces there are when a tenant lists theirs, and when Garret is idle")
 	flags.IntVar(&o.contests, "contests", 100, "how many rounds of contention to run for each kind of budget, and for the control")
-	flags.IntVar(&o.samples, "samples", 20, "how many moves, stopped Deployments and wakes to time")
+	flags.IntVar(&o.contenders, "contenders", 50, "how many clients compete for a budget")
+	flags.IntVar(&o.samples, "samples", 20, "how many moves, stopped Deployments, wakes and installs of an app to time")
+	flags.IntVar(&o.starts, "starts", 5, "how many starts of a hosted virtual cluster to time")
+	flags.BoolVar(&o.oneFleet, "one-fleet", false, "use one server and cluster for fleet and the rows after it: quicker, but they disturb each other")
 	flags.DurationVar(&o.backOff, "back-off", time.Minute, "how long controllers are refused their pods before they may have them")
 	flags.DurationVar(&o.idle, "idle", time.Minute+10*time.Second, "how long to observe an idle Garret")
 	if err := flags.Parse(args); err != nil {
@@ -145,7 +182,8 @@ func parse(args []string) (options, error) {
 	switch {
 	case flags.NArg() > 0:
 		return o, fmt.Errorf("%q is not a flag; see -help", flags.Arg(0))
-	case min(o.teams, o.watchers, o.tenants, o.changes, o.rounds, o.requests, o.fresh, o.megabytes, o.spaces, o.contests, o.samples) <= 0, min(o.backOff, o.idle) <= 0:
+	case min(o.teams, o.growth, o.clients, o.watchers, o.tenants, o.changes, o.rounds) <= 0,
+		min(o.requests, o.fresh, o.megabytes, o.spaces, o.contests, o.contenders, o.samples, o.starts) <= 0, min(o.backOff, o.idle) <= 0:
 		return o, errors.New("every count, size and duration must be positive")
 	case o.teams%shards != 0:
 		return o, fmt.Errorf("-teams must be a multiple of %d", shards)

@@ -27,8 +27,8 @@ func (r *report) err() error {
 
 // comparison holds Garret's REST figures against the targets. A ratio needs kube-apiserver's too.
 func (r *report) comparison(o options, columns map[string]column) {
-	fmt.Fprintf(r.out, "\nServer CPU per operation, etcd included: %d teams, %d by label, %d watchers, %d cores\n\n",
-		o.teams, o.teams/shards, o.watchers, runtime.NumCPU())
+	fmt.Fprintf(r.out, "\nServer CPU per operation, etcd included: %d teams, %d by label, %d clients, %d watchers, %d cores\n\n",
+		o.teams, o.teams/shards, o.clients, o.watchers, runtime.NumCPU())
 	table := r.table("", "Server", "Cost", "Per second", "p99", "Less by", "Target")
 	for _, row := range o.chosenRows() {
 		title := row.title
@@ -57,19 +57,19 @@ func (r *report) comparison(o options, columns map[string]column) {
 }
 
 func (r *report) scale(o options, small, large column) {
-	fmt.Fprintf(r.out, "\nGarret with %d times the teams: each list has %d results\n\n", growth, o.teams/shards)
+	fmt.Fprintf(r.out, "\nGarret with %d times the teams: each list has %d results\n\n", o.growth, o.teams/shards)
 	table := r.table("", "Teams", "Cost", "Per second", "p99", "Grows by", "Limit")
 	for _, row := range scaleRows {
 		before, after := small[row.name], large[row.name]
 		verdict := r.judge(row.title+", at scale", fmt.Sprintf("%g×", sameCost), after.value <= sameCost*before.value, before.rough || after.rough)
 		fmt.Fprintf(table, "%s\t%d\t%s\t\t\n", row.title, o.teams, before.cells(row.unit))
-		fmt.Fprintf(table, "\t%d\t%s\t%.2f×\t%s\n", growth*o.teams, after.cells(row.unit), after.value/before.value, verdict)
+		fmt.Fprintf(table, "\t%d\t%s\t%.2f×\t%s\n", o.growth*o.teams, after.cells(row.unit), after.value/before.value, verdict)
 	}
 	table.Flush()
 }
 
 func (r *report) tenancy(o options, t tenancy) {
-	fmt.Fprintf(r.out, "\nTenants: %d users, %d teams of which %d have members\n\n", o.teams, growth*o.teams, o.teams/10)
+	fmt.Fprintf(r.out, "\nTenants: %d users, %d teams of which %d have members\n\n", o.teams, o.growth*o.teams, o.teams/10)
 	table := r.table("", "", "Cost", "Per second", "p99", "Dearer by", "Limit")
 	compare := func(title, baseName string, base figure, name string, got figure, limit float64) {
 		verdict := r.judge(title, fmt.Sprintf("%g×", limit), got.value <= limit*base.value, base.rough || got.rough)
@@ -81,14 +81,17 @@ func (r *report) tenancy(o options, t tenancy) {
 	table.Flush()
 }
 
-func (r *report) fleet(lines []fleetLine) {
-	fmt.Fprintf(r.out, "\nA connected cluster, straight and through Garret: %d cores\n\n", runtime.NumCPU())
+func (r *report) fleet(title string, lines []fleetLine) {
+	fmt.Fprintf(r.out, "\n%s, straight and through Garret: %d cores\n\n", title, runtime.NumCPU())
 	table := r.table("", "Straight", "Garret", "Adds", "Ratio", "Limit")
 	for _, line := range lines {
 		straight, through, format := line.straight.value, line.through.value, line.unit.format
 		limit, met := format(line.atMost), through <= line.atMost
 		if line.addsAtMost > 0 {
 			limit, met = "adds "+format(line.addsAtMost), through-straight <= line.addsAtMost
+		}
+		if line.timesAtMost > 0 {
+			limit, met = fmt.Sprintf("%g×", line.timesAtMost), through <= line.timesAtMost*straight
 		}
 		cells := "\t" + format(through) + "\t\t"
 		if straight > 0 {
@@ -102,7 +105,7 @@ func (r *report) fleet(lines []fleetLine) {
 // contention holds Garret to the control, which comes first.
 func (r *report) contention(o options, outcomes []outcome) {
 	fmt.Fprintf(r.out, "\nA budget of %d pods, %d spaces, %d retrying clients: %d rounds each, %d cores\n\n",
-		podBudget, contestedSpaces, contenders, o.contests, runtime.NumCPU())
+		podBudget, contestedSpaces, o.contenders, o.contests, runtime.NumCPU())
 	table := r.table("", "Rounds over", "Most pods", "Moves", "Mean move", "Refusals", "Failures", "Mean round", "Limit")
 	for i, got := range outcomes {
 		var move, verdict string

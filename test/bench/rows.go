@@ -28,15 +28,12 @@ var (
 	mebibytes    = unit{"MiB", 1 << 20}
 )
 
-// How many clients call at once, each over its own connection.
-const (
-	crowd   = 32
-	listers = 4
-)
+// listers is how many clients list at once, each over its own connection.
+const listers = 4
 
 // rows are measured in this order, on one server that holds the teams.
 var rows = []row{
-	{name: "create", title: "Create, 32 clients", unit: microseconds, lessBy: 4, measure: creation},
+	{name: "create", title: "Create", unit: microseconds, lessBy: 4, measure: creation},
 	getRow,
 	{name: "list", title: "List all, 4 clients", unit: milliseconds, lessBy: 15, measure: reading(listers, listAll)},
 	labelRow,
@@ -46,11 +43,13 @@ var rows = []row{
 }
 
 var (
-	getRow   = row{name: "get", title: "Get, 32 clients", unit: microseconds, lessBy: 6, measure: reading(crowd, get)}
+	getRow   = row{name: "get", title: "Get", unit: microseconds, lessBy: 6, measure: getting}
 	labelRow = row{name: "label", title: "List by label, 4 clients", unit: microseconds, lessBy: 12, measure: reading(listers, listShard)}
 )
 
 func creation(_ context.Context, s *session) (figure, error) { return s.creation, nil }
+
+func getting(ctx context.Context, s *session) (figure, error) { return reading(s.clients, get)(ctx, s) }
 
 func startup(_ context.Context, s *session) (figure, error) {
 	return figure{value: float64(s.startup)}, nil

@@ -2,13 +2,9 @@ package main
 
 import "context"
 
-const (
-	// growth is how many times more teams the second measurement has.
-	growth = 10
-	// sameCost is how much dearer a read may be then. It leaves room for noise
-	// and for deeper trees, but not for any work per stored object.
-	sameCost = 1.5
-)
+// sameCost is how much dearer a read may be in a larger store. It leaves room
+// for noise and for deeper trees, but not for any work per stored object.
+const sameCost = 1.5
 
 // scaleRows are the reads whose result does not grow with the store.
 var scaleRows = []row{
@@ -26,7 +22,7 @@ func measureScale(ctx context.Context, o options) (small, large column, tenants 
 		if small, err = s.measure(ctx, scaleRows); err != nil {
 			return err
 		}
-		if _, err = s.fill(ctx, growth*o.teams); err != nil {
+		if _, err = s.fill(ctx, o.growth*o.teams); err != nil {
 			return err
 		}
 		if large, err = s.measure(ctx, scaleRows); err != nil {

@@ -49,7 +49,7 @@ func (s *session) fill(ctx context.Context, teams int) (figure, error) {
 	log.Printf("%s: storing %d teams", s.title, teams)
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	cost, err := s.load(ctx, crowd,
+	cost, err := s.load(ctx, s.clients,
 		func(serial int, _ time.Duration) bool { return s.stored+serial < teams },
 		func(ctx context.Context, s *session, c client, serial int) error {
 			return c.create(ctx, s.team(s.stored+serial))

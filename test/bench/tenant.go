@@ -58,7 +58,7 @@ func measureTenancy(ctx context.Context, s *session) (t tenancy, err error) {
 func (s *session) addTenants(ctx context.Context) ([]*rest.Config, error) {
 	log.Printf("%s: storing %d users", s.title, s.teams)
 	tenants := make([]*rest.Config, min(s.tenants, s.teams))
-	_, err := s.load(ctx, crowd,
+	_, err := s.load(ctx, s.clients,
 		func(serial int, _ time.Duration) bool { return serial < s.teams },
 		func(ctx context.Context, s *session, c client, serial int) error {
 			admin, _ := c.(*restClient)

@@ -32,7 +32,7 @@ type Garret struct {
 }
 
 // Start keeps the server's data and log in dir, and returns when it is ready.
-func Start(ctx context.Context, binary, dir string) (_ *Garret, err error) {
+func Start(ctx context.Context, binary, dir string, flags ...string) (_ *Garret, err error) {
 	addresses, err := child.FreeAddresses(1)
 	if err != nil {
 		return nil, err
@@ -42,7 +42,8 @@ func Start(ctx context.Context, binary, dir string) (_ *Garret, err error) {
 		Host:            "https://" + addresses[0],
 		TLSClientConfig: rest.TLSClientConfig{CAFile: filepath.Join(dataDir, "ca.crt")},
 	}}
-	if g.Daemon, err = daemon.Start(ctx, dir, binary, "serve", "--data-dir", dataDir, "--listen", addresses[0]); err != nil {
+	args := append([]string{"serve", "--data-dir", dataDir, "--listen", addresses[0]}, flags...)
+	if g.Daemon, err = daemon.Start(ctx, dir, binary, args...); err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -61,9 +62,35 @@ func Start(ctx context.Context, binary, dir string) (_ *Garret, err error) {
 	return g, nil
 }
 
-// Connect connects a cluster, whose own kubeconfig it leaves as NAME.kubeconfig.
+// StartHosting is [Start] for a server that can host virtual clusters, with the programs on PATH.
+func StartHosting(ctx context.Context, binary, dir string) (*Garret, error) {
+	program, err := exec.LookPath("kube-apiserver")
+	if err != nil {
+		return nil, err
+	}
+	return Start(ctx, binary, dir, "--hosted-bin-dir", filepath.Dir(program))
+}
+
+// HostIn makes a connected cluster's new virtual clusters hosted ones.
+func (g *Garret) HostIn(ctx context.Context, cluster string) error {
+	_, err := g.run(ctx, "", "kubectl", "annotate", "cluster", cluster, "garret.io/vcluster-driver=hosted", "--kubeconfig", g.Kubeconfig)
+	return err
+}
+
+// KubeconfigOf returns the path of a connected cluster's own kubeconfig.
+func (g *Garret) KubeconfigOf(cluster string) string {
+	return filepath.Join(g.dir, cluster+".kubeconfig")
+}
+
+// Helm runs Helm's command line.
+func (g *Garret) Helm(ctx context.Context, args ...string) error {
+	_, err := g.run(ctx, "", "helm", args...)
+	return err
+}
+
+// Connect connects a cluster.
 func (g *Garret) Connect(ctx context.Context, name string, cluster *kube.Cluster) error {
-	path := filepath.Join(g.dir, name+".kubeconfig")
+	path := g.KubeconfigOf(name)
 	if err := os.WriteFile(path, []byte(cluster.Kubeconfig()), 0o600); err != nil {
 		return err
 	}
