@@ -11,13 +11,12 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
 	v1 "github.com/garret-io/garret/gen/garret/management/v1"
 	"github.com/garret-io/garret/server/internal/errand"
 	"github.com/garret-io/garret/server/internal/kubejson"
+	"github.com/garret-io/garret/server/internal/validate"
 )
 
 // containerLog is the log of a container that an installation starts.
@@ -29,29 +28,15 @@ type containerLog struct {
 	container string
 }
 
-func selectorOf(selector *commonv1.LabelSelector) (labels.Selector, error) {
-	kube := metav1.LabelSelector{MatchLabels: selector.GetMatchLabels()}
-	for _, term := range selector.GetMatchExpressions() {
-		kube.MatchExpressions = append(kube.MatchExpressions, metav1.LabelSelectorRequirement{
-			Key: term.GetKey(), Operator: metav1.LabelSelectorOperator(term.GetOperator()), Values: term.GetValues(),
-		})
-	}
-	return metav1.LabelSelectorAsSelector(&kube)
-}
-
 // showContainer copies a container's log to the task's while an installation lasts.
 func (w *work) showContainer(ctx context.Context, place errand.Place, namespace string, wanted *v1.StreamContainer, install func() error) error {
-	selector, err := selectorOf(wanted.GetSelector())
-	if err != nil {
-		return err
-	}
-	c := containerLog{w, place.Path() + "/api/v1/namespaces/" + namespace + "/pods", selector, wanted.GetContainer()}
+	c := containerLog{w, place.Path() + "/api/v1/namespaces/" + namespace + "/pods", validate.Selector(wanted.GetSelector()), wanted.GetContainer()}
 	earlier := c.newest(ctx)
 	copying, stop := context.WithCancel(ctx)
 	installed := make(chan struct{})
 	var running sync.WaitGroup
 	running.Go(func() { c.follow(copying, earlier, installed) })
-	err = install()
+	err := install()
 	close(installed)
 	const lastLines = 2 * time.Second // for a container that goes on running
 	defer time.AfterFunc(lastLines, stop).Stop()
