@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
 	"github.com/garret-io/garret/server/internal/apps"
 	"github.com/garret-io/garret/server/internal/audit"
 	"github.com/garret-io/garret/server/internal/authz"
@@ -83,6 +84,8 @@ func newAPI(store *storage.Store, host *hosted.Host, config Config, link func(se
 	a.helm = helm.New(helm.Config{AllowOutbound: config.AllowOutbound, Logger: config.Logger})
 	a.vclusters = vcluster.Declare(a.engine, vcluster.Config{
 		Fleet: a.fleet, Spaces: a.spaces, Sleep: a.sleep, Host: host, ExternalEtcd: len(config.EtcdEndpoints) > 0,
+		Helm: a.helm, Errands: a.errands,
+		Locate: func(chart *commonv1.Chart) (*commonv1.Chart, bool) { return a.apps.Locate(chart) },
 	})
 	a.budgets.CountVirtualClusters(a.vclusters.VirtualClusters)
 	a.apps = apps.Declare(a.engine, apps.Config{

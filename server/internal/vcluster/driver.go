@@ -2,7 +2,6 @@ package vcluster
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"time"
 
@@ -27,11 +26,9 @@ type driver interface {
 	// run and rest follow the space as it wakes and sleeps.
 	run(ctx context.Context, virtual *clusterv1.VirtualCluster) error
 	rest(virtual *clusterv1.VirtualCluster)
-	// clear removes all that a successor of the same name would find. It fails with [errClearing] until that has gone.
+	// clear removes all that a successor of the same name would find. It fails until that has gone.
 	clear(ctx context.Context, object *resource.Object) error
 }
-
-var errClearing = errors.New("its pods and volumes have not gone yet")
 
 func (f *Feature) driverOf(virtual *clusterv1.VirtualCluster) driver {
 	if virtual.GetStatus().GetDriver() == DriverHosted {

@@ -13,9 +13,12 @@ import (
 	"k8s.io/utils/clock"
 
 	clusterv1 "github.com/garret-io/garret/gen/garret/cluster/v1"
+	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
 	v1 "github.com/garret-io/garret/gen/garret/management/v1"
 	storagev1 "github.com/garret-io/garret/gen/garret/storage/v1"
+	"github.com/garret-io/garret/server/internal/errand"
 	"github.com/garret-io/garret/server/internal/fleet"
+	"github.com/garret-io/garret/server/internal/helm"
 	"github.com/garret-io/garret/server/internal/hosted"
 	"github.com/garret-io/garret/server/internal/reconcile"
 	"github.com/garret-io/garret/server/internal/resource"
@@ -26,9 +29,13 @@ import (
 
 // Config is what the package needs of the rest of the server.
 type Config struct {
-	Fleet  *fleet.Feature
-	Spaces *spaces.Feature
-	Sleep  *sleep.Feature
+	Fleet   *fleet.Feature
+	Spaces  *spaces.Feature
+	Sleep   *sleep.Feature
+	Helm    *helm.Runner
+	Errands *errand.Runner
+	// Locate completes a chart that lies in a repository of the Config, which is trusted.
+	Locate func(*commonv1.Chart) (located *commonv1.Chart, trusted bool)
 	// Host is nil on a server that runs no control planes itself.
 	Host         *hosted.Host
 	ExternalEtcd bool
@@ -51,7 +58,8 @@ type Feature struct {
 
 // Declare adds the package's kinds to an engine.
 func Declare(engine *resource.Engine, config Config) *Feature {
-	f := &Feature{fleet: config.Fleet, spaces: config.Spaces, sleep: config.Sleep, clock: engine.Clock, helm: newHelmDriver(config)}
+	f := &Feature{fleet: config.Fleet, spaces: config.Spaces, sleep: config.Sleep, clock: engine.Clock}
+	f.helm = &helmDriver{runner: config.Helm, errands: config.Errands, locate: config.Locate}
 	f.hosted = newHostedDriver(config, func(address resource.Address) {
 		f.at(address.Cluster, func(s *site) { s.planes.Add(address) })
 	})

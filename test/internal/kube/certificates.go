@@ -8,17 +8,28 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"net"
+	"os"
 	"time"
 
 	"k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
 )
 
+const certifiedAdmin = "certified-admin"
+
+// AdminCertificate returns, as PEM, a client certificate of a member of system:masters and its key.
+func (c *Cluster) AdminCertificate() (certificate, key []byte, err error) {
+	if certificate, err = os.ReadFile(c.path(certifiedAdmin + ".crt")); err == nil {
+		key, err = os.ReadFile(c.path(certifiedAdmin + ".key"))
+	}
+	return certificate, key, err
+}
+
 // addCertificates adds NAME.crt and NAME.key for each party, and returns the
 // kubelet's side. Each certificate is its own authority, so to trust one is to
 // trust nobody else.
 func addCertificates(files map[string][]byte) (kubelet *tls.Config, err error) {
-	for _, name := range []string{"apiserver", "front-proxy", "kubelet", "kubelet-client"} {
+	for _, name := range []string{"apiserver", "front-proxy", "kubelet", "kubelet-client", certifiedAdmin} {
 		if files[name+".crt"], files[name+".key"], err = selfSigned(name); err != nil {
 			return nil, err
 		}
@@ -38,6 +49,7 @@ func (c *Cluster) certificateFlags() []string {
 	return []string{
 		"--tls-cert-file=" + c.path("apiserver.crt"),
 		"--tls-private-key-file=" + c.path("apiserver.key"),
+		"--client-ca-file=" + c.path(certifiedAdmin+".crt"),
 		"--kubelet-certificate-authority=" + c.path("kubelet.crt"),
 		"--kubelet-client-certificate=" + c.path("kubelet-client.crt"),
 		"--kubelet-client-key=" + c.path("kubelet-client.key"),
@@ -67,6 +79,9 @@ func selfSigned(name string) (certPEM, keyPEM []byte, err error) {
 		ExtKeyUsage:           []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
 		IsCA:                  true,
 		BasicConstraintsValid: true,
+	}
+	if name == certifiedAdmin {
+		template.Subject.Organization = []string{"system:masters"}
 	}
 	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"os/exec"
 	"slices"
@@ -155,6 +156,21 @@ func (c *container) PortForward(_ context.Context, _, _ string, port int32, stre
 	if !slices.ContainsFunc(c.pod.Spec.Containers[0].Ports, func(p corev1.ContainerPort) bool { return p.ContainerPort == port }) {
 		return fmt.Errorf("nothing listens on port %d", port)
 	}
-	_, err := io.Copy(stream, stream)
-	return err
+	address := c.pod.Annotations[ForwardTo]
+	if address == "" {
+		_, err := io.Copy(stream, stream)
+		return err
+	}
+	conn, err := new(net.Dialer).DialContext(c.life, "tcp", address)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	defer context.AfterFunc(c.life, func() { _ = conn.Close() })()
+	go func() {
+		feed(conn, stream)
+		_ = conn.Close()
+	}()
+	feed(stream, conn)
+	return nil
 }

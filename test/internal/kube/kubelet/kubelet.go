@@ -32,6 +32,9 @@ import (
 // UserAgent marks the kubelet's own requests in a cluster's audit log.
 const UserAgent = "stand-in-kubelet"
 
+// ForwardTo is the annotation by which a pod has its ports lead to an address, and not echo.
+const ForwardTo = "test.garret.io/forward-to"
+
 // Kubelet is a running node.
 type Kubelet struct {
 	// Node is what a pod's spec.nodeName must say.
