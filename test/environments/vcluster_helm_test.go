@@ -122,11 +122,13 @@ func (s *helmStory) install(t *testing.T) {
 func (s *helmStory) exec(t *testing.T) {
 	s.inside.Post(t, fleettest.Namespaces+"/default/serviceaccounts", object{"metadata": object{"name": "default"}}).Want(t, http.StatusCreated)
 	kubectl := kubelet.Kubectl{Kubeconfig: s.inside.Kubeconfig(t), Namespace: "default"}
-	pod := kubelet.Start(t, s.second).RunPod(t, kubectl, "cat")
+	pod := kubelet.Start(t, s.second).RunPod(t, kubectl, "exec cat")
 	for _, kubectl.Protocol = range []kubelet.Protocol{kubelet.WebSocket, kubelet.SPDY} {
 		session := kubectl.Start(t, "exec", "--stdin", pod, "--", "cat")
 		session.Say(t, "through "+string(kubectl.Protocol))
 		session.Await(t, "through "+string(kubectl.Protocol))
+		session.Stdin.Close()
+		garrettest.Eventually(t, "kubectl has ended", session.Exited)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 
 	clusterv1 "github.com/garret-io/garret/gen/garret/cluster/v1"
 	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
@@ -78,7 +79,10 @@ func (d *helmDriver) deploy(ctx context.Context, object *resource.Object) error 
 	job.Operation, job.Values, job.Labels = helm.Upgrade, wanted.GetValues(), map[string]string{labelOwner: r.uid}
 	job.Args = []string{"--reset-values", "--force-conflicts"} // a sleep changes the replicas
 	job.Chart, job.Trusted = d.chartOf(wanted.GetChart())
-	return d.runner.Run(ctx, r.kube, job, io.Discard)
+	if err = d.runner.Run(ctx, r.kube, job, io.Discard); err != nil && strings.Contains(err.Error(), "attempting to grant RBAC permissions") {
+		return fmt.Errorf("the chart's Role holds more than its author does; an administrator can add the rest to Space Admin: %w", err)
+	}
+	return err
 }
 
 func (d *helmDriver) chartOf(wanted *commonv1.VirtualClusterHelmChart) (chart *commonv1.Chart, trusted bool) {
