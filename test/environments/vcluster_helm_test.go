@@ -141,7 +141,12 @@ func (s *helmStory) sleep(t *testing.T) {
 	s.inside.Get(t, innerConfigMaps).Want(t, http.StatusServiceUnavailable, "asleep")
 
 	setSleepMode(t, s.owner, helmSpace, "ignore-vclusters", nil)
-	fleettest.AwaitCode(t, s.inside, innerConfigMaps+"/routed", http.StatusOK)
+	var answer *garrettest.Response
+	garrettest.Eventually(t, "a request counts", func() bool {
+		answer = s.inside.Get(t, innerConfigMaps+"/routed")
+		return !strings.Contains(string(answer.Body), "does not count")
+	})
+	answer.Want(t, http.StatusOK)
 	awaitField(t, s.owner, s.path, "status.sleepModeConfig.status.lastActivityInfo.virtualCluster", "web")
 }
 

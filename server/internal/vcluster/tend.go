@@ -1,6 +1,7 @@
 package vcluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -107,11 +108,10 @@ func (s *site) drive(ctx context.Context, address resource.Address) error {
 	if err != nil {
 		return err
 	}
-	seen := s.operate(ctx, object, deployed)
 	if !isAsleep(s.session, address.Namespace) { // a wake is announced
-		s.lookAgain(object)
+		defer s.lookAgain(address)
 	}
-	return s.report(ctx, object, seen)
+	return s.report(ctx, object, s.operate(ctx, object, deployed))
 }
 
 // deploy reports whether the release is as the spec wants it.
@@ -161,9 +161,10 @@ func (s *site) operate(ctx context.Context, object *resource.Object, deployed bo
 	return &observation{phase: PhaseDeployed, version: version}
 }
 
-func (s *site) lookAgain(object *resource.Object) {
-	since := conditionOf(resource.As[*clusterv1.VirtualCluster](object).GetStatus(), conditionReady).GetLastTransitionTime()
-	s.planes.AddAfter(resource.AddressOf(object.Meta()), min(max(s.clock.Since(since.AsTime())/4, leastPause), longestPause))
+func (s *site) lookAgain(address resource.Address) {
+	virtual := resource.As[*clusterv1.VirtualCluster](s.VirtualClusters.LookupIn(address.Cluster, address.Namespace, address.Name))
+	since := cmp.Or(virtual.GetMetadata().GetDeletionTimestamp(), conditionOf(virtual.GetStatus(), conditionReady).GetLastTransitionTime())
+	s.planes.AddAfter(address, min(max(s.clock.Since(since.AsTime())/4, leastPause), longestPause))
 }
 
 // dismantle frees the name once nothing is left for a namesake.
@@ -172,7 +173,7 @@ func (s *site) dismantle(ctx context.Context, object *resource.Object) error {
 		return nil
 	}
 	if err := s.driverOf(resource.As[*clusterv1.VirtualCluster](object)).clear(ctx, object); err != nil {
-		s.lookAgain(object)
+		s.lookAgain(resource.AddressOf(object.Meta()))
 		return s.report(ctx, object, &observation{phase: PhasePending, reason: "Deleting", message: err.Error()})
 	}
 	return s.amend(ctx, object, func(next *clusterv1.VirtualCluster) {

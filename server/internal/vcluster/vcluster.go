@@ -90,8 +90,9 @@ func Declare(engine *resource.Engine, config Config) *Feature {
 
 func (f *Feature) observe() {
 	f.VirtualClusters.Observe(func(old, next *resource.Object) {
-		f.changed.Raise()
-		if next != nil && (old == nil || old.Meta().GetGeneration() != next.Meta().GetGeneration() || old.Author.UID != next.Author.UID) {
+		if f.changed.Raise(); next == nil { // another replica may have removed it
+			go f.helm.rest(resource.As[*clusterv1.VirtualCluster](old))
+		} else if old == nil || old.Meta().GetGeneration() != next.Meta().GetGeneration() || old.Author.UID != next.Author.UID {
 			f.at(next.Meta().GetClusterName(), func(s *site) { s.namespaces.Add(next.Meta().GetNamespace()) })
 		}
 	})
