@@ -74,6 +74,7 @@ func TestCommandsManageAnAppInASpace(t *testing.T) {
 	}
 	wantNote("memo", "1.10 5000000 012345678")
 
+	ada.Fails(t, "garret app rollback memo --space cli-shop", "no earlier revision")
 	ada.Run(t, "garret app upgrade memo --space cli-shop", "Upgraded the release memo", "garret app list --space cli-shop --cluster dev")
 	wantNote("memo", "1.10 5000000 012345678")
 	if got := printedField(t, ada.Run(t, "garret app upgrade memo --space cli-shop --set note.size= --set 'note.colour={{ a }},b' -o json"), "status.version"); got != "3" {
@@ -98,7 +99,7 @@ func TestCommandsManageAnAppInASpace(t *testing.T) {
 	ada.Fails(t, "garret app install cli-note", "--space", "--vcluster")
 
 	ada.Fails(t, "garret app install cli-greedy --space cli-shop", "kube-system", "has failed")
-	failed := strings.TrimSpace(ada.Run(t, `garret task list --cluster dev | awk '$3 == "Failed" {print $1}'`))
+	failed := strings.TrimSpace(ada.Run(t, `garret task list --cluster dev | awk '$1 ~ /^install/ && $3 == "Failed" {print $1}'`))
 	if log := ada.Run(t, "garret task logs "+failed); !strings.Contains(log, "Failed: ") {
 		t.Errorf("standard output has %q, want the log", log)
 	}

@@ -128,6 +128,9 @@ func (o *operation) rollBack() error {
 	if isHeld(last.Info.Status.String()) && last.Labels[heldByLabel] != "" { // Helm checks this for upgrades only
 		return fmt.Errorf("another task is at work on the release %q", o.job.Name)
 	}
+	if last.Version == 1 && o.job.Revision == 0 { // Helm would say that it has no version 0
+		return fmt.Errorf("the release %q has no earlier revision", o.job.Name)
+	}
 	a, flags := action.NewRollback(o.helm), o.options
 	a.Version, a.Description = o.job.Revision, flags.description
 	if o.madeLast() {
