@@ -72,7 +72,7 @@ func Recover(ctx context.Context, config Config) (key string, err error) {
 		return "", err
 	}
 	defer store.Close()
-	a := newAPI(store, nil, config, nil)
+	a := newAPI(store, nil, config, front{})
 	if err := a.start(ctx); err != nil {
 		return "", err
 	}

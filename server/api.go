@@ -17,6 +17,7 @@ import (
 	"github.com/garret-io/garret/server/internal/authz"
 	"github.com/garret-io/garret/server/internal/budget"
 	settings "github.com/garret-io/garret/server/internal/config"
+	"github.com/garret-io/garret/server/internal/container"
 	"github.com/garret-io/garret/server/internal/errand"
 	"github.com/garret-io/garret/server/internal/fleet"
 	"github.com/garret-io/garret/server/internal/gateway"
@@ -57,12 +58,20 @@ type api struct {
 	helm      *helm.Runner
 	apps      *apps.Feature
 	tasks     *tasks.Feature
+	container *gateway.Dialect
 	services  []*rpc.Service
 	guard     *guard.Guard
 }
 
+// front is how clients find the server. It is empty for a store that is not served.
+type front struct {
+	url  string
+	ca   []byte // nil if the certificate is not Garret's own
+	link func(secret string) string
+}
+
 // newAPI declares every kind on a store that has not started.
-func newAPI(store *storage.Store, host *hosted.Host, config Config, link func(secret string) string) *api {
+func newAPI(store *storage.Store, host *hosted.Host, config Config, front front) *api {
 	a := &api{config: config, host: host, metrics: prometheus.NewRegistry(), engine: resource.New(store, config.Clock), errands: &errand.Runner{}}
 	a.leading = prometheus.NewGauge(prometheus.GaugeOpts{Name: "garret_leader", Help: "1 while this replica runs the reconcilers, else 0."})
 	a.metrics.MustRegister(a.leading, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
@@ -70,7 +79,7 @@ func newAPI(store *storage.Store, host *hosted.Host, config Config, link func(se
 	a.settings = settings.Declare(a.engine, a.trail, authz.IsAdministrator)
 	a.identity = identity.Declare(a.engine, identity.Config{
 		PasswordsDisabled: func() bool { return a.settings.Current().GetAuth().GetPassword().GetDisabled() },
-		Link:              link,
+		Link:              front.link,
 		Logger:            config.Logger,
 	})
 	a.fleet = fleet.Declare(a.engine, fleet.Config{
@@ -95,9 +104,13 @@ func newAPI(store *storage.Store, host *hosted.Host, config Config, link func(se
 	a.tasks = tasks.Declare(a.engine, tasks.Config{
 		Directory: a.identity.Directory, Authenticator: a.identity.Authenticator, Errands: a.errands, Helm: a.helm,
 		Fleet: a.fleet, Spaces: a.spaces, Virtual: a.vclusters, Apps: a.apps, Logger: config.Logger,
+		RoomForVirtualCluster: a.budgets.RoomForVirtualCluster,
+	})
+	a.container = container.New(container.Config{
+		Virtual: a.vclusters, Tasks: a.tasks, Spaces: a.spaces.Spaces, Clock: config.Clock, URL: front.url, CA: front.ca,
 	})
 
-	a.services = slices.Concat(a.engine.Services(), a.identity.Services(), a.fleet.Services(), a.apps.Services(), []*rpc.Service{a.sleep.Service(), a.trail.Service()})
+	a.services = slices.Concat(a.engine.Services(), a.identity.Services(), a.fleet.Services(), a.apps.Services(), []*rpc.Service{a.sleep.Service(), a.trail.Service(), a.container.Service})
 	a.guard = guard.New(guard.Config{
 		Store: store, Methods: rpc.Methods(a.services), Authenticator: a.identity.Authenticator, Trail: a.trail,
 		Clock: config.Clock, Logger: config.Logger, Metrics: a.metrics,
@@ -146,7 +159,7 @@ func (a *api) doors(ctx context.Context) (grpcDoor, restDoor http.Handler, err e
 		return nil, nil, err
 	}
 	management, err := gateway.New(gateway.Config{
-		Services: a.services, Guard: a.guard, Clock: a.config.Clock,
+		Services: a.services, Dialects: []*gateway.Dialect{a.container}, Guard: a.guard, Clock: a.config.Clock,
 		Metrics: promhttp.HandlerFor(a.metrics, promhttp.HandlerOpts{}),
 	})
 	if err != nil {

@@ -87,7 +87,7 @@ func (s *Server) serve(ctx context.Context, listener net.Listener) error {
 	if err != nil {
 		return err
 	}
-	api := newAPI(s.store, s.host, s.config, s.link)
+	api := newAPI(s.store, s.host, s.config, front{s.url, trusted, s.link})
 	if err := api.start(ctx); err != nil {
 		return err
 	}

@@ -31,14 +31,19 @@ func (f *Feature) admitVirtualCluster(_ context.Context, old, next *clusterv1.Vi
 		return nil
 	}
 	owner := authz.GroupOf(next.GetStatus().GetOwner())
-	for _, p := range f.poolsIn(owner, next.GetMetadata().GetClusterName()) {
+	write.Fence(keyVirtualClusters + "/" + owner)
+	return f.RoomForVirtualCluster(owner, next.GetMetadata().GetClusterName())
+}
+
+// RoomForVirtualCluster refuses one more for the group of an owner whose quota is used up. It reserves nothing.
+func (f *Feature) RoomForVirtualCluster(owner, cluster string) error {
+	for _, p := range f.poolsIn(owner, cluster) {
 		for key, used := range f.count(p, f.spacesOf(owner)) {
 			if countedKeys[key] == keyVirtualClusters && used >= p.counted[key] {
 				return apierror.New(http.StatusForbidden, metav1.StatusReasonForbidden, "%s", p.refusal(owner, p.counted, amounts{key: used}, amounts{key: 1}))
 			}
 		}
 	}
-	write.Fence(keyVirtualClusters + "/" + owner)
 	return nil
 }
 

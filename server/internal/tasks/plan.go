@@ -66,7 +66,7 @@ func (w *work) plan() (steps []step, err error) {
 	case wanted.GetSpaceCreation() != nil:
 		return w.planSpace(wanted.GetSpaceCreation(), "", workPath.Child("spaceCreation"))
 	case wanted.GetVirtualClusterCreation() != nil:
-		return w.planVirtualCluster(wanted.GetVirtualClusterCreation(), virtualClusterOf(spec))
+		return w.planVirtualCluster(wanted.GetVirtualClusterCreation(), VirtualClusterOf(spec))
 	case wanted.GetVirtualClusterUpgrade() != nil:
 		return w.planUpgrade(wanted.GetVirtualClusterUpgrade(), place), nil
 	case wanted.GetVirtualClusterDeletion() != nil:
@@ -86,7 +86,7 @@ func (w *work) plan() (steps []step, err error) {
 
 // spaceOf returns the namespace of the connected cluster that a task works in, if it names one.
 func spaceOf(spec *v1.TaskSpec) string {
-	return cmp.Or(placeOf(spec).Namespace, virtualClusterOf(spec).Namespace,
+	return cmp.Or(placeOf(spec).Namespace, VirtualClusterOf(spec).Namespace,
 		spec.GetTask().GetHelm().GetRelease().GetNamespace(), spec.GetTarget().GetCluster().GetNamespace())
 }
 

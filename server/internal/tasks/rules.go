@@ -99,7 +99,7 @@ func validateSpaceCreation(creation *v1.SpaceCreationTask, path *field.Path) fie
 }
 
 func validateVirtualCreation(spec *v1.TaskSpec, path *field.Path) field.ErrorList {
-	creation, place := spec.GetTask().GetVirtualClusterCreation(), virtualClusterOf(spec)
+	creation, place := spec.GetTask().GetVirtualClusterCreation(), VirtualClusterOf(spec)
 	faults := append(validateLabel(place.VirtualCluster, path.Child("metadata", "name")), validateLabel(place.Namespace, path.Child("metadata", "namespace"))...)
 	if space := creation.GetSpaceCreation(); space != nil && space.GetMetadata().GetName() != place.Namespace {
 		faults = append(faults, field.Invalid(path.Child("spaceCreation", "metadata", "name"), space.GetMetadata().GetName(), "must be the virtual cluster's namespace"))
@@ -129,8 +129,8 @@ func placeOf(spec *v1.TaskSpec) errand.Place {
 	return errand.Place{Cluster: spec.GetTarget().GetCluster().GetCluster()}
 }
 
-// virtualClusterOf returns the virtual cluster that a task makes, upgrades or deletes, or else nothing.
-func virtualClusterOf(spec *v1.TaskSpec) errand.Place {
+// VirtualClusterOf returns the virtual cluster that a task makes, upgrades or deletes, or else nothing.
+func VirtualClusterOf(spec *v1.TaskSpec) errand.Place {
 	work, place := spec.GetTask(), placeOf(spec)
 	if creation := work.GetVirtualClusterCreation(); creation != nil {
 		place.VirtualCluster = creation.GetMetadata().GetName()
@@ -178,14 +178,14 @@ func (f *Feature) admit(ctx context.Context, old, next *v1.Task, write *resource
 
 // findRoom refuses a task too many, and a second one that would change the same virtual cluster.
 func (f *Feature) findRoom(caller *authz.Caller, task *v1.Task, write *resource.Write) error {
-	creator, virtual, waiting := task.GetStatus().GetCreatorUid(), virtualClusterOf(task.GetSpec()), 0
+	creator, virtual, waiting := task.GetStatus().GetCreatorUid(), VirtualClusterOf(task.GetSpec()), 0
 	write.Fence(creatorTerm(creator))
 	if virtual.VirtualCluster != "" {
 		write.Fence(virtual.Path())
 	}
 	for object := range f.Tasks.Find(unfinishedTerm) {
 		other := resource.As[*v1.Task](object)
-		if virtual.VirtualCluster != "" && virtualClusterOf(other.GetSpec()) == virtual && !object.Deleting() {
+		if virtual.VirtualCluster != "" && VirtualClusterOf(other.GetSpec()) == virtual && !object.Deleting() {
 			rival := "another task"
 			if caller.Allow(schema.VerbGet, object) == nil {
 				rival = fmt.Sprintf("task %q", object.Meta().GetName())
@@ -209,5 +209,10 @@ func (f *Feature) rehearse(ctx context.Context, task *v1.Task) error {
 	if err != nil || steps[0].try == nil {
 		return err
 	}
-	return steps[0].try(ctx)
+	// No dry run can try a virtual cluster whose space is still to be made.
+	owner := authz.GroupOf(task.GetSpec().GetTask().GetVirtualClusterCreation().GetSpaceCreation().GetOwner())
+	if err := steps[0].try(ctx); err != nil || owner == "" {
+		return err
+	}
+	return f.RoomForVirtualCluster(owner, placeOf(task.GetSpec()).Cluster)
 }

@@ -8,6 +8,7 @@ package tasks
 
 import (
 	"context"
+	"iter"
 	"log/slog"
 	"sync"
 	"time"
@@ -60,6 +61,8 @@ type Config struct {
 	Virtual       *vcluster.Feature
 	Apps          *apps.Feature
 	Logger        *slog.Logger
+	// RoomForVirtualCluster asks the budget of an owner's group.
+	RoomForVirtualCluster func(owner, cluster string) error
 }
 
 // Feature is the package's part of one server.
@@ -128,6 +131,9 @@ func Finished(task *v1.Task) bool {
 	phase := task.GetStatus().GetPodPhase()
 	return phase == PhaseSucceeded || phase == PhaseFailed
 }
+
+// Unfinished yields the tasks that wait or run. It checks no permission.
+func (f *Feature) Unfinished() iter.Seq[*resource.Object] { return f.Tasks.Find(unfinishedTerm) }
 
 // current returns nil for a task that is gone.
 func (f *Feature) current(uid string) *resource.Object {

@@ -26,6 +26,12 @@ func serveDefaults(clusters, templates *resource.Kind) {
 	resource.AlsoAdmit(clusters, d.admitCluster)
 }
 
+// DefaultVersion returns the chart version in a cluster's default template, or "".
+func (f *Feature) DefaultVersion(cluster string) string {
+	name := resource.As[*v1.Cluster](f.fleet.Directory.Clusters.Lookup("", cluster)).GetMetadata().GetAnnotations()[DefaultTemplateKey]
+	return resource.As[*v1.VirtualClusterTemplate](f.Templates.Lookup("", name)).GetSpec().GetTemplate().GetHelmRelease().GetChart().GetVersion()
+}
+
 // admitCluster keeps those who may change a cluster from publishing a template that they cannot read.
 func (d clusterDefaults) admitCluster(ctx context.Context, old, next *v1.Cluster, _ *resource.Write) error {
 	name, caller := next.GetMetadata().GetAnnotations()[DefaultTemplateKey], authz.CallerOf(ctx)

@@ -480,7 +480,7 @@ func (x *MasterAuth) GetClientKey() string {
 // version that the zone offers, a prefix such as `1.34`, or `latest`.
 type ClusterUpdate struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The version to move to. `-` is the one that the cluster has.
+	// The version to move to. `-` is the latest.
 	DesiredNodeVersion string `protobuf:"bytes,1,opt,name=desired_node_version,json=desiredNodeVersion,proto3" json:"desired_node_version,omitempty"`
 	// The version to move to. `-` is the zone's default.
 	DesiredMasterVersion string `protobuf:"bytes,2,opt,name=desired_master_version,json=desiredMasterVersion,proto3" json:"desired_master_version,omitempty"`
