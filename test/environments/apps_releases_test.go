@@ -2,9 +2,12 @@ package environments_test
 
 import (
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/shirou/gopsutil/v4/process"
 
 	"github.com/garret-io/garret/test/internal/fleettest"
 	"github.com/garret-io/garret/test/internal/garrettest"
@@ -43,7 +46,8 @@ func checkReleaseViews(t *testing.T, owner *garrettest.Client, space, repository
 		return task(space, "helm", object{"release": object{"name": "rough", "config": object{"manifests": manifests}}, "args": []string{"--wait", "--timeout=1s"}})
 	}
 	run(t, owner, upgrade(settingsManifest("rough")), "Succeeded")
-	run(t, owner, upgrade(stuckTask(space, "").Text("spec.task.helm.release.config.manifests")), "Failed")
+	run(t, owner, upgrade("{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: unbound},\n"+
+		"spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}}"), "Failed")
 	owner.Post(t, fleettest.Namespaces+"/"+space+"/secrets", object{"stringData": object{"release": "junk"}, "metadata": object{
 		"name": "sh.helm.release.v1.junk.v1", "labels": object{"owner": "helm", "name": "junk", "version": "1"},
 	}}).Want(t, http.StatusCreated)
@@ -89,7 +93,8 @@ apiVersion: v1
 kind: ConfigMap
 metadata: {name: {{ .Release.Name }} }
 data: {at: "{{ .Values.loft.cluster }}/{{ .Values.loft.virtualClusterNamespace }}/{{ .Values.loft.virtualClusterName }}"}`}})
-	awaitField(t, owner, vclustersIn(clusterGroup, space)+"/lab", "status.controlPlaneReady", "true")
+	lab := vclustersIn(clusterGroup, space) + "/lab"
+	uid := awaitField(t, owner, lab, "status.controlPlaneReady", "true").Text("metadata.uid")
 	run(t, owner, appTask(space, "Install", object{"name": "whereabouts", "namespace": "tools"}, object{"name": "whereabouts", "releaseName": "second"}).
 		With("spec.target", object{"virtualCluster": object{"cluster": "dev", "namespace": space, "name": "lab"}}), "Succeeded")
 	inside.Get(t, innerConfigMaps+"/second").Want(t, http.StatusOK, "dev/rhea/lab")
@@ -119,14 +124,37 @@ data: {at: "{{ .Values.loft.cluster }}/{{ .Values.loft.virtualClusterNamespace }
 	}
 	inside.Get(t, "/openapi/v3").Want(t, http.StatusOK, "apis/virtualcluster.loft.sh/v1", "apis/apps/v1")
 
+	const leftOut = `"unreachableVirtualClusters":["dev/rhea/lab"]`
+	whileFrozen(t, uid, func() { root.Get(t, all).Want(t, http.StatusOK, leftOut) })
+
 	sleep := "/apis/cluster.loft.sh/v1/namespaces/rhea/sleepmodeconfigs"
 	owner.Post(t, sleep, `{"spec":{"forceSleep":true}}`).Want(t, http.StatusCreated)
-	awaitField(t, owner, vclustersIn(clusterGroup, space)+"/lab", "status.reason", "Asleep")
-	if warning := root.Get(t, all).Want(t, http.StatusOK, `"unreachableVirtualClusters":["dev/rhea/lab"]`, `"items":[]`).Header.Get("Warning"); !strings.Contains(warning, "asleep") {
+	awaitField(t, owner, sleep+"/rhea", "status.sleepType", "forced")
+	awaitField(t, owner, lab, "status.reason", "Asleep")
+	if warning := root.Get(t, all).Want(t, http.StatusOK, leftOut, `"items":[]`).Header.Get("Warning"); !strings.Contains(warning, "asleep") {
 		t.Errorf("the warning is %q", warning)
 	}
 	for _, outsider := range outsiders {
 		wantAt(t, outsider.Get(t, all).Object(t), "metadata.unreachableVirtualClusters", "")
 	}
-	owner.Get(t, sleep).Want(t, http.StatusOK, `"sleepingSince"`)
+	owner.Get(t, sleep).Want(t, http.StatusOK, `"forceSleep":true`)
+}
+
+// whileFrozen suspends the API server that the shared Garret has started for a virtual cluster.
+func whileFrozen(t *testing.T, uid string, do func()) {
+	t.Helper()
+	children, err := (&process.Process{Pid: int32(os.Getpid())}).Children()
+	at := slices.IndexFunc(children, func(child *process.Process) bool {
+		command, _ := child.Cmdline()
+		folder, _ := child.Cwd()
+		return strings.Contains(command, "kube-apiserver") && strings.Contains(folder, uid)
+	})
+	if at < 0 {
+		t.Fatalf("no child is the API server of %s: %v", uid, err)
+	}
+	if err := children[at].Suspend(); err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = children[at].Resume() }() // Garret may have replaced it
+	do()
 }

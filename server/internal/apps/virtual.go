@@ -1,6 +1,7 @@
 package apps
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,9 +32,8 @@ const (
 )
 
 var (
-	errAsleep   = errors.New("it is asleep")
-	errNotReady = errors.New("it is not ready")
-	errSilent   = fmt.Errorf("it did not answer within %v", answerTimeout)
+	errAsleep = errors.New("it is asleep")
+	errSilent = fmt.Errorf("it did not answer within %v", answerTimeout)
 )
 
 type placedRequest interface {
@@ -127,7 +127,7 @@ func (f *Feature) reachable(caller *authz.Caller, pattern errand.Place, q query)
 		if status.GetSleepModeConfig().GetStatus().GetSleepingSince() != 0 {
 			next.err = errAsleep
 		} else if !status.GetControlPlaneReady() {
-			next.err = errNotReady
+			next.err = errors.New(cmp.Or(status.GetMessage(), "it is not ready"))
 		}
 		inquiries = append(inquiries, next)
 	}

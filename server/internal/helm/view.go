@@ -56,7 +56,9 @@ func ReadRelease(secret *corev1.Secret) (*Release, error) {
 	if view.RepoURL == "" {
 		view.RepoURL = publicURL(secret.Annotations[urlAnnotation])
 	}
-	var templates []struct{ Data []byte }
+	var templates []struct {
+		Data []byte `json:"data"`
+	}
 	if known.Inline && decodePart(chart.Templates, &templates) && len(templates) == 1 {
 		view.Manifests = string(templates[0].Data)
 	}
