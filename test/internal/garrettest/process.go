@@ -1,43 +1,14 @@
 package garrettest
 
 import (
-	"fmt"
 	"net"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
-	"sync"
 	"testing"
 )
-
-// Binary returns the path of cmd/garret, which it builds once.
-func Binary(t testing.TB) string {
-	t.Helper()
-	path, err := buildBinary()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
-
-var buildBinary = sync.OnceValues(func() (string, error) {
-	// The go command removes the folder of a test binary after the run.
-	self, err := os.Executable()
-	if err != nil {
-		return "", err
-	}
-	path := self + ".garret"
-	info, ok := debug.ReadBuildInfo()
-	race := ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	build := exec.Command("go", "build", fmt.Sprint("-race=", race), "-buildvcs=false", "-ldflags=-w", "-o", path, "github.com/garret-io/garret/cmd/garret")
-	if output, err := build.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("build garret: %w\n%s", err, output)
-	}
-	return path, nil
-})
 
 // Process is `garret serve` as a child process. Its fields say how it is
 // started next.
@@ -96,7 +67,7 @@ func (p *Process) Start(t testing.TB) {
 func (p *Process) Launch(t testing.TB) {
 	t.Helper()
 	p.Logs = captureLogs(t)
-	words := slices.Concat(p.Wrapper, []string{Binary(t)}, p.Args)
+	words := slices.Concat(p.Wrapper, []string{serverBinary(t)}, p.Args)
 	command, exited := exec.CommandContext(t.Context(), words[0], words[1:]...), make(chan struct{})
 	command.Dir = t.TempDir()
 	command.Env = append([]string{"HOME=" + command.Dir, "PATH=" + os.Getenv("PATH"), "GORACE=halt_on_error=1 atexit_sleep_ms=0"}, p.Env...)
