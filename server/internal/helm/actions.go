@@ -125,8 +125,8 @@ func (o *operation) rollBack() error {
 	if last == nil {
 		return o.notFound()
 	}
-	if isHeld(last.Info.Status.String()) && last.Labels[heldByLabel] != "" { // Helm checks this for upgrades only
-		return fmt.Errorf("another task is at work on the release %q", o.job.Name)
+	if err := o.checkUnheld(); err != nil {
+		return err
 	}
 	if last.Version == 1 && o.job.Revision == 0 { // Helm would say that it has no version 0
 		return fmt.Errorf("the release %q has no earlier revision", o.job.Name)
@@ -160,6 +160,14 @@ func (o *operation) uninstall() error {
 		return err
 	}
 	fmt.Fprintf(o.log, "%sThe release %s is uninstalled.\n", response.Info, o.job.Name)
+	return nil
+}
+
+// checkUnheld keeps a rollback off a release that a job holds, as Helm does an upgrade. An uninstall is always a way out.
+func (o *operation) checkUnheld() error {
+	if last := o.last(); isHeld(last.Info.Status.String()) && last.Labels[heldByLabel] != "" {
+		return fmt.Errorf("another task is at work on the release %q; wait for it, or delete it", o.job.Name)
+	}
 	return nil
 }
 

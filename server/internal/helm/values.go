@@ -119,6 +119,7 @@ func (o *operation) checkUnevaluated(ctx context.Context, load chartLoader) erro
 	if !found {
 		return nil
 	}
+	o.secrets.addMarked(marked, o.labels) // a failure may quote them in this form
 	loaded, err := load()
 	if err != nil {
 		return err
@@ -133,7 +134,6 @@ func (o *operation) checkUnevaluated(ctx context.Context, load chartLoader) erro
 	case strings.Contains(err.Error(), fmt.Sprintf("function %q not defined", marker)):
 		return errors.New(`a parameter holds "{{", and the chart would evaluate it as a template with tpl; give a value without "{{"`)
 	}
-	// With the markers gone, a password in the message is one that the masker knows.
 	return errors.New(strings.ReplaceAll(err.Error(), "{{"+marker+"}}", ""))
 }
 
