@@ -159,6 +159,20 @@ func TestApplyWritesInAWorkingOrder(t *testing.T) {
 	wantSettings(t, admin, "applied", "a", "map[kept:z]")
 }
 
+func TestApplyWakesASleepingSpace(t *testing.T) {
+	t.Parallel()
+	const space = "apply-asleep"
+	tenant := tenantWithSpace(t, space)
+	tenant.Patch(t, fleettest.Spaces+"/"+space, "application/merge-patch+json",
+		object{"metadata": object{"annotations": object{"sleepmode.loft.sh/force": "true"}}}).Want(t, http.StatusOK)
+	garrettest.Eventually(t, "the space refuses pods", func() bool {
+		answer := dev.Get(t).Direct.Post(t, "/api/v1/namespaces/"+space+"/pods?dryRun=All", fleettest.Pod("probe"))
+		return strings.Contains(string(answer.Body), "this space is asleep")
+	})
+	run(t, tenant, task(space, "apply", object{"manifests": "{apiVersion: v1, kind: Pod, metadata: {name: early}, spec: {containers: [{name: main, image: none}]}}"}),
+		"Succeeded", "pod/early created")
+}
+
 func TestHelmInstallsDefinitionsAndCreatesItsNamespace(t *testing.T) {
 	t.Parallel()
 	admin := dev.Get(t).Admin

@@ -22,9 +22,9 @@ const shownRefusals = 10
 var errRefused = errors.New("refused, and nothing was applied")
 
 // premature matches what admission says of an object that needs another of its
-// job to exist, or room that the job's own writes will make.
+// job to exist, or the room or the wake that a real write brings about.
 var premature = regexp.MustCompile(`error looking up service account|no PriorityClass with name|RuntimeClass ".*" not found|` +
-	`(exceeded|failed|insufficient|status unknown for) quota`)
+	`(exceeded|failed|insufficient|status unknown for) quota|this space is asleep`)
 
 // preflight fails unless the caller may write every object. A dry run meets the
 // same guards as the write would, RBAC's check for escalation among them.
