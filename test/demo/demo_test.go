@@ -48,6 +48,7 @@ func TestTheTourWorksAndCtrlCLeavesNothing(t *testing.T) {
 	blocks := regexp.MustCompile(`(?m)(^  .*\n)+`).FindAllString(output.String(), -1)
 	wanted := [][]string{
 		{"Made the space shop in the cluster dev for team checkout", "shop web 0/1", "Shared the space shop", "team checkout quota in dev pods", "to sleep until it is used"},
+		{"Ready", "clusterrole.rbac.authorization.k8s.io/reader created", "kube-system Active"},
 		{"NAME STATUS AGE shop Active", "sketch Active", "deployment.apps/web", "garret-isolation"},
 		{"dev Initialized", "shop dev team checkout", "sketch dev user ben", "SAVED CPU HOURS", "user ana", "deployments"},
 	}

@@ -1,5 +1,5 @@
-// Command demo runs Garret with a real control plane and a few users, prints
-// what to try, and removes everything when it is interrupted.
+// Command demo runs Garret with a real control plane, a few users and a hosted virtual
+// cluster, prints what to try, and removes everything when it is interrupted.
 package main
 
 import (
@@ -17,6 +17,7 @@ import (
 	"strings"
 	"syscall"
 	"text/template"
+	"time"
 
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -64,7 +65,8 @@ func run(ctx context.Context, binary, shownDir string) error {
 		return err
 	}
 	defer cluster.Stop()
-	garret, err := stage.Start(ctx, binary, dir)
+	// Garret is not killed with the context, or its children would outlast the demo for a moment.
+	garret, err := stage.StartHosting(context.WithoutCancel(ctx), binary, dir)
 	if err != nil {
 		return err
 	}
@@ -80,9 +82,18 @@ func run(ctx context.Context, binary, shownDir string) error {
 			return err
 		}
 	}
+	log.Print("Making a hosted virtual cluster...")
+	if err := garret.HostIn(ctx, clusterName); err != nil {
+		return err
+	}
+	_, err = garret.Command(ctx, "", "vcluster", "create", "lab", "--space", "lab", "--no-use", "--config", filepath.Join(dir, "ana.session"))
+	if err != nil {
+		return err
+	}
 	err = template.Must(template.New("").Parse(tour)).Execute(os.Stdout, map[string]string{"URL": garret.Admin.Host, "Dir": shownDir})
 	if err == nil {
 		<-ctx.Done()
+		garret.StopAfter(10 * time.Second) // Ctrl-C has reached it too, and a second signal would cut its shutdown short
 	}
 	return err
 }

@@ -52,6 +52,12 @@ func (d *Daemon) Stop() {
 	<-d.exited
 }
 
+// StopAfter gives the program some time to end by itself first.
+func (d *Daemon) StopAfter(grace time.Duration) {
+	defer time.AfterFunc(grace, d.Stop).Stop()
+	<-d.exited
+}
+
 // Await returns the time from the launch to the first 200 from a path. The CA
 // file of the configuration need not exist yet.
 func (d *Daemon) Await(ctx context.Context, config *rest.Config, path string) (time.Duration, error) {
