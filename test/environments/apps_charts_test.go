@@ -64,7 +64,7 @@ func TestChartsOnOffer(t *testing.T) {
 		return answer
 	}
 	listed := await(`"versions":["1.10.0","1.9.0"]`).Want(t, http.StatusOK, `"busy":true`, `"repository":{"name":"own","url":"`+private.URL+`"}`)
-	wantAt(t, listed.Object(t), "charts.0.metadata.version", "1.10.0", "charts.0.metadata.description", "The chart web")
+	wantTexts(t, listed.Object(t), "charts.0.metadata.version", "1.10.0", "charts.0.metadata.description", "The chart web")
 	release()
 
 	private.Add(t, charttest.Greeter("api", "1.0.0"))
@@ -121,7 +121,7 @@ func TestVirtualClusterDefaults(t *testing.T) {
 		return client.Patch(t, "clusters/paper", types.MergePatchType,
 			object{"metadata": object{"annotations": object{"virtualcluster.loft.sh/default-template": template}}})
 	}
-	wantAt(t, member.Get(t, path).Object(t), "kind", "ClusterVirtualClusterDefaults", "latestVersion", "", "defaultTemplate", "", "warning", "")
+	wantTexts(t, member.Get(t, path).Object(t), "kind", "ClusterVirtualClusterDefaults", "latestVersion", "", "defaultTemplate", "", "warning", "")
 	stranger.Get(t, path).Want(t, http.StatusForbidden)
 	admin.Get(t, "clusters/absent/virtualclusterdefaults").Want(t, http.StatusNotFound)
 	choose(admin, "small").Want(t, http.StatusOK)
@@ -132,10 +132,10 @@ func TestVirtualClusterDefaults(t *testing.T) {
 	small := garrettest.Manifest("VirtualClusterTemplate", "small").With("spec.spaceTemplateRef.name", "host").With("spec.template.apps", apps).
 		With("spec.template.helmRelease", object{"chart": object{"version": "0.20.1"}, "values": "a: b"})
 	for _, template := range []object{small, garrettest.Manifest("SpaceTemplate", "host").With("spec.template.apps", apps)} {
-		wantAt(t, admin.Create(t, template), "status.apps.0.displayName", "Ingress", "status.apps.1", "")
+		wantTexts(t, admin.Create(t, template), "status.apps.0.displayName", "Ingress", "status.apps.1", "")
 	}
 	for _, door := range []garrettest.Door{garrettest.REST, garrettest.GRPC} {
-		wantAt(t, member.Through(t, door).Get(t, path).Object(t), "latestVersion", "0.20.1", "values", "a: b", "warning", "",
+		wantTexts(t, member.Through(t, door).Get(t, path).Object(t), "latestVersion", "0.20.1", "values", "a: b", "warning", "",
 			"defaultTemplate.metadata.name", "small", "defaultTemplate.spec.spaceTemplateRef.name", "host",
 			"defaultTemplate.spec.template.apps.0.name", "ingress", "defaultTemplate.spec.owner", "")
 	}
@@ -144,5 +144,5 @@ func TestVirtualClusterDefaults(t *testing.T) {
 	admin.Create(t, garrettest.Role("editor", garrettest.Rule("get patch", "clusters"), garrettest.Rule("create", "spacetemplates")))
 	editor := admin.Enrol(t, garrettest.User("editor", "editor"))
 	choose(editor, "hidden").Want(t, http.StatusForbidden, "virtualclustertemplates")
-	wantAt(t, editor.Create(t, garrettest.Manifest("SpaceTemplate", "nosy").With("spec.template.apps", apps)), "status.apps", "")
+	wantTexts(t, editor.Create(t, garrettest.Manifest("SpaceTemplate", "nosy").With("spec.template.apps", apps)), "status.apps", "")
 }

@@ -56,8 +56,8 @@ func checkReleaseViews(t *testing.T, owner *garrettest.Client, space, repository
 		wantReleases(t, client, everywhere+query, "old-chart", "old-manifests", "old", "rough")
 		wantReleases(t, client, inSpace+query+"labelSelector=!loft.sh/app&", "rough")
 		wantReleases(t, client, inSpace+query+"labelSelector=loft.sh/app=true&fieldSelector=metadata.name!=old&", "old-chart", "old-manifests")
-		wantAt(t, client.Get(t, inSpace+"/rough"+query).Object(t), "status.version", "2", "status.info.status", "failed")
-		wantAt(t, client.Get(t, inSpace+"/old-chart"+query).Object(t), "spec.chart.repoURL", repository, "spec.chart.version", "1.0.0",
+		wantTexts(t, client.Get(t, inSpace+"/rough"+query).Object(t), "status.version", "2", "status.info.status", "failed")
+		wantTexts(t, client.Get(t, inSpace+"/old-chart"+query).Object(t), "spec.chart.repoURL", repository, "spec.chart.version", "1.0.0",
 			"spec.chart.password", "", "status.metadata.description", "The chart web")
 		client.Get(t, inSpace+"/absent"+query).Want(t, http.StatusNotFound)
 		client.Get(t, inSpace+"/old,owner=helm"+query).Want(t, http.StatusNotFound)
@@ -104,7 +104,7 @@ data: {at: "{{ .Values.loft.cluster }}/{{ .Values.loft.virtualClusterNamespace }
 	}
 	for _, client := range []*garrettest.Client{inside, root, root.Through(t, garrettest.GRPC), keyFor("lab"), keyFor("lab").InVirtual("dev", space, "lab")} {
 		wantReleases(t, client, all, "second", "whereabouts")
-		wantAt(t, client.Get(t, one).Object(t), "status.info.status", "deployed",
+		wantTexts(t, client.Get(t, one).Object(t), "status.info.status", "deployed",
 			"status.virtualCluster.cluster", "dev", "status.virtualCluster.namespace", space, "status.virtualCluster.name", "lab")
 	}
 	wantReleases(t, root, all+"virtualCluster=other&")
@@ -135,7 +135,7 @@ data: {at: "{{ .Values.loft.cluster }}/{{ .Values.loft.virtualClusterNamespace }
 		t.Errorf("the warning is %q", warning)
 	}
 	for _, outsider := range outsiders {
-		wantAt(t, outsider.Get(t, all).Object(t), "metadata.unreachableVirtualClusters", "")
+		wantTexts(t, outsider.Get(t, all).Object(t), "metadata.unreachableVirtualClusters", "")
 	}
 	owner.Get(t, sleep).Want(t, http.StatusOK, `"forceSleep":true`)
 }

@@ -7,7 +7,6 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"slices"
 	"strings"
 	"testing"
 
@@ -17,16 +16,6 @@ import (
 	"github.com/garret-io/garret/test/internal/fleettest"
 	"github.com/garret-io/garret/test/internal/garrettest"
 )
-
-// wantAt takes pairs of a path in an object and the text that must be there.
-func wantAt(t *testing.T, got object, pairs ...string) {
-	t.Helper()
-	for pair := range slices.Chunk(pairs, 2) {
-		if got.Text(pair[0]) != pair[1] {
-			t.Errorf("%s is %q, want %q, in %v", pair[0], got.Text(pair[0]), pair[1], got)
-		}
-	}
-}
 
 // publishApp has the administrator make an app that a user may read.
 func publishApp(t *testing.T, name, user string, spec object) {
@@ -75,7 +64,7 @@ stringData:
 		for i := 0; i < len(pairs); i += 2 {
 			pairs[i], pairs[i+1] = "data."+pairs[i], base64.StdEncoding.EncodeToString([]byte(pairs[i+1]))
 		}
-		wantAt(t, owner.Get(t, fleettest.Namespaces+"/petra/secrets/books").Object(t), pairs...)
+		wantTexts(t, owner.Get(t, fleettest.Namespaces+"/petra/secrets/books").Object(t), pairs...)
 	}
 	given := "db: {password: '" + password + "'}\n"
 	owner.Post(t, "tasks", ledger("Install", "")).Want(t, http.StatusUnprocessableEntity, "db.password")
@@ -90,7 +79,7 @@ stringData:
 
 	view := owner.Get(t, releasesIn(clusterGroup, space)+"/books").Want(t, http.StatusOK,
 		`"loft.sh/app":"true"`, `"loft.sh/app-name":"ledger"`, `"loft.sh/app-generation":"1"`, `db://app:********@petra`, `"first_deployed"`, "kind: Secret")
-	wantAt(t, view.Object(t), "status.version", "3", "status.info.status", "deployed", "metadata.clusterName", "dev")
+	wantTexts(t, view.Object(t), "status.version", "3", "status.info.status", "deployed", "metadata.clusterName", "dev")
 	// What a release shows can be sent back.
 	shown += run(t, owner, ledger("Upgrade", view.Object(t).Text("spec.parameters")), "Succeeded")
 	wantSecret("password", password, "rest", `[3,4,null,"","dev"]`)
@@ -140,7 +129,7 @@ func TestAppSourcesAndReleases(t *testing.T) {
 	owner.Post(t, "tasks", appTask(space, "Install", object{"name": "empty"})).Want(t, http.StatusUnprocessableEntity, "neither a chart nor manifests")
 	run(t, owner, appTask(space, "Install", object{"name": "old-chart"}, object{"name": "old-manifests"}, object{"name": "strict", "releaseName": "old"}), "Succeeded")
 	for name, greeting := range map[string]string{"old-chart": "old", "plain": "", "old": space} {
-		wantAt(t, owner.Get(t, fleettest.Namespaces+"/sonja/configmaps/"+name).Object(t), "data.greeting", greeting)
+		wantTexts(t, owner.Get(t, fleettest.Namespaces+"/sonja/configmaps/"+name).Object(t), "data.greeting", greeting)
 	}
 
 	// The address is trusted only while an administrator without a scope is the app's last author.
