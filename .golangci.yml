@@ -90,6 +90,8 @@ linters:
             - github.com/garret-io/garret/server/internal/cluster
             - github.com/garret-io/garret/server/internal/hosted
             - github.com/garret-io/garret/server/internal/helm
+            - github.com/garret-io/garret/server/internal/render
+            - github.com/garret-io/garret/server/internal/generators
         guards:
           files:
             - "**/server/internal/{guard,authn,authz,audit,errand}/**"
@@ -114,7 +116,7 @@ linters:
           allow: [*resource, *kubejson, *validate, *apierror, *schema, *rpc, *patch, *reconcile, *outbound, github.com/garret-io/garret/server/internal/openapi]
         sandboxed:
           files:
-            - "**/server/internal/{helm,sandbox}/**"
+            - "**/server/internal/{helm,render,sandbox}/**"
             - "!$test"
           list-mode: lax
           deny: *upwards

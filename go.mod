@@ -60,6 +60,12 @@ require (
 )
 
 require (
+	github.com/boombuler/barcode v1.1.1 // indirect
+	github.com/pquerna/otp v1.5.0 // indirect
+	software.sslmate.com/src/go-pkcs12 v0.7.4 // indirect
+)
+
+require (
 	dario.cat/mergo v1.0.1 // indirect
 	github.com/BurntSushi/toml v1.6.0 // indirect
 	github.com/MakeNowJust/heredoc v1.0.0 // indirect
