@@ -97,6 +97,7 @@ func newAPI(store *storage.Store, host *hosted.Host, config Config, front front)
 		Locate: func(chart *commonv1.Chart) (*commonv1.Chart, bool) { return a.apps.Locate(chart) },
 	})
 	a.budgets.CountVirtualClusters(a.vclusters.VirtualClusters)
+	secrets.Sync(a.fleet, a.spaces, a.vclusters)
 	a.apps = apps.Declare(a.engine, apps.Config{
 		Directory: a.identity.Directory, Authenticator: a.identity.Authenticator, Errands: a.errands, Helm: a.helm,
 		VirtualClusters: a.vclusters.VirtualClusters, Repositories: a.settings.Repositories,

@@ -37,3 +37,11 @@ func (c Cache[T]) Get(namespace, name string) *T { return cached[T](c.informer, 
 func (c Cache[T]) In(namespace string) []*T {
 	return indexed[T](c.informer, cache.NamespaceIndex, namespace)
 }
+
+// Namespaces returns those that have any object.
+func (c Cache[T]) Namespaces() []string {
+	return c.informer.GetIndexer().ListIndexFuncValues(cache.NamespaceIndex)
+}
+
+// Len counts the objects.
+func (c Cache[T]) Len() int { return len(c.informer.GetStore().ListKeys()) }

@@ -1,12 +1,25 @@
-// Package secrets owns shared secrets.
+// Package secrets owns shared secrets, and copies them into spaces and virtual clusters.
+//
+// A tenant asks for a copy by labelling a Secret. Garret watches only such
+// Secrets, and keeps of each a digest and no data. It marks one that it has
+// filled, so after any outage it knows what to take back.
 package secrets
 
 import (
+	"cmp"
 	"context"
+	"sync"
 
+	clusterv1 "github.com/garret-io/garret/gen/garret/cluster/v1"
 	v1 "github.com/garret-io/garret/gen/garret/management/v1"
+	"github.com/garret-io/garret/server/internal/authz"
+	"github.com/garret-io/garret/server/internal/cluster"
+	"github.com/garret-io/garret/server/internal/fleet"
+	"github.com/garret-io/garret/server/internal/reconcile"
 	"github.com/garret-io/garret/server/internal/resource"
 	"github.com/garret-io/garret/server/internal/rpc"
+	"github.com/garret-io/garret/server/internal/spaces"
+	"github.com/garret-io/garret/server/internal/vcluster"
 )
 
 // Declare adds the package's kinds to an engine.
@@ -17,3 +30,59 @@ func Declare(engine *resource.Engine, admit func(ctx context.Context, old, next 
 		Admit:  admit,
 	})
 }
+
+// syncing is a resident of the fleet.
+type syncing struct {
+	fleet   *fleet.Feature
+	spaces  *resource.Kind
+	virtual *vcluster.Feature
+
+	digests sync.Map // from a SharedSecret's UID to its *versionDigest
+
+	// entitlements is raised for whatever may change what a copy should hold.
+	entitlements, virtualChanged reconcile.Signal
+}
+
+// Sync has the leader fill labelled Secrets. Call it before the store starts.
+func Sync(clusters *fleet.Feature, tenancy *spaces.Feature, virtual *vcluster.Feature) {
+	s := &syncing{fleet: clusters, spaces: tenancy.Spaces, virtual: virtual}
+	for _, kind := range []*resource.Kind{clusters.Secrets, clusters.Directory.Users, clusters.Directory.Teams, clusters.Directory.Roles} {
+		kind.Observe(func(_, _ *resource.Object) { s.entitlements.Raise() })
+	}
+	clusters.Secrets.Observe(func(old, next *resource.Object) { s.digests.Delete(cmp.Or(next, old).Meta().GetUid()) })
+	s.spaces.Observe(func(old, next *resource.Object) {
+		if old == nil || next == nil || ownerOf(old) != ownerOf(next) {
+			s.entitlements.Raise()
+		}
+	})
+	virtual.VirtualClusters.Observe(func(_, _ *resource.Object) { s.virtualChanged.Raise() })
+	clusters.AddResident(s)
+}
+
+// ownerOf returns the group of a space's owner, or "".
+func ownerOf(object *resource.Object) string {
+	if space := resource.As[*clusterv1.Space](object); !space.GetStatus().GetOwnerless() {
+		return authz.GroupOf(space.GetSpec())
+	}
+	return ""
+}
+
+// Tend implements [fleet.Resident].
+func (s *syncing) Tend(ctx context.Context, session *cluster.Session) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	running.Go(func() { s.tendVirtualClusters(ctx, session) })
+	const workers = 16
+	s.newCopier(ctx, session.Name, session.Link, func(namespace string) *resource.Object {
+		return s.spaces.LookupIn(session.Name, "", namespace)
+	}).run(ctx, workers)
+}
+
+// Withdraw implements [fleet.Resident]. Copies stay, with the workloads that use them.
+func (*syncing) Withdraw(context.Context, *cluster.Session) error { return nil }
+
+// Traces implements [fleet.Resident].
+func (*syncing) Traces(string) (objects, namespaces []string) { return nil, nil }
+
+// Forget implements [fleet.Resident].
+func (*syncing) Forget(context.Context, string) error { return nil }
