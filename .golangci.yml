@@ -88,6 +88,7 @@ linters:
             - &reconcile github.com/garret-io/garret/server/internal/reconcile
             - &outbound github.com/garret-io/garret/server/internal/outbound
             - github.com/garret-io/garret/server/internal/cluster
+            - github.com/garret-io/garret/server/internal/provider
             - github.com/garret-io/garret/server/internal/hosted
             - github.com/garret-io/garret/server/internal/helm
             - github.com/garret-io/garret/server/internal/render
@@ -114,6 +115,13 @@ linters:
           list-mode: lax
           deny: *upwards
           allow: [*resource, *kubejson, *validate, *apierror, *schema, *rpc, *patch, *reconcile, *outbound, github.com/garret-io/garret/server/internal/openapi]
+        providers:
+          files:
+            - "**/server/internal/provider/**"
+            - "!$test"
+          list-mode: lax
+          deny: *upwards
+          allow: [github.com/garret-io/garret/server/internal/cluster]
         sandboxed:
           files:
             - "**/server/internal/{helm,render,sandbox}/**"

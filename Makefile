@@ -21,7 +21,7 @@ demo: build
 
 # Go's test cache cannot see the programs that tests build and run, and lint vets.
 test:
-	tools/install kubectl kube-apiserver kube-controller-manager helm grpcurl python
+	tools/install kubectl kube-apiserver kube-controller-manager helm grpcurl python vault moto
 	go test -race -count=1 -vet=off -timeout=20m $(TESTFLAGS) ./...
 
 bench: build

@@ -26,6 +26,7 @@ import (
 	"github.com/garret-io/garret/server/internal/hosted"
 	"github.com/garret-io/garret/server/internal/identity"
 	"github.com/garret-io/garret/server/internal/outbound"
+	"github.com/garret-io/garret/server/internal/provider"
 	"github.com/garret-io/garret/server/internal/proxy"
 	"github.com/garret-io/garret/server/internal/resource"
 	"github.com/garret-io/garret/server/internal/rpc"
@@ -46,6 +47,7 @@ type api struct {
 	metrics   *prometheus.Registry
 	leading   prometheus.Gauge
 	errands   *errand.Runner
+	providers provider.Settings
 	engine    *resource.Engine
 	trail     *audit.Trail
 	settings  *settings.Settings
@@ -75,6 +77,10 @@ func newAPI(store *storage.Store, host *hosted.Host, config Config, front front)
 	a := &api{config: config, host: host, metrics: prometheus.NewRegistry(), engine: resource.New(store, config.Clock), errands: &errand.Runner{}}
 	a.leading = prometheus.NewGauge(prometheus.GaugeOpts{Name: "garret_leader", Help: "1 while this replica runs the reconcilers, else 0."})
 	a.metrics.MustRegister(a.leading, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	a.providers = provider.Settings{
+		Outbound: outbound.Dialer(config.AllowOutbound), Roots: config.providerRoots, Pool: &provider.Pool{},
+		AWSEndpoint: config.AWSEndpoint, GCPSecretManagerEndpoint: config.GCPSecretManagerEndpoint,
+	}
 	a.trail = audit.New(store, config.DataDir, config.Clock, config.Logger, a.metrics)
 	a.settings = settings.Declare(a.engine, a.trail, authz.IsAdministrator)
 	a.identity = identity.Declare(a.engine, identity.Config{
@@ -131,6 +137,7 @@ func (a *api) start(ctx context.Context) error {
 
 // run does this replica's background work until the context ends.
 func (a *api) run(ctx context.Context) {
+	defer a.providers.Pool.Close()
 	var running sync.WaitGroup
 	running.Go(func() { a.engine.Store.Lead(ctx, a.lead) })
 	running.Go(func() { a.identity.Authenticator.Run(ctx, a.config.Logger) })

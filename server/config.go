@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -40,6 +41,10 @@ type Config struct {
 	AdminKeyFile string
 	// AllowOutbound names the private networks that addresses from tenants may reach.
 	AllowOutbound []netip.Prefix
+	// AWSEndpoint and GCPSecretManagerEndpoint are URLs that replace the vendors' own.
+	AWSEndpoint, GCPSecretManagerEndpoint string
+	// ProviderCAFile holds CAs in PEM that secret stores may use, beside the system's.
+	ProviderCAFile string
 
 	// HostedBinDir holds kube-apiserver and kube-controller-manager, for hosted
 	// virtual clusters. Without it there are none.
@@ -51,6 +56,8 @@ type Config struct {
 	Logger *slog.Logger
 	// Clock defaults to real time.
 	Clock clock.WithTickerAndDelayedExecution
+
+	providerRoots *x509.CertPool
 }
 
 func (c Config) complete() (Config, error) {
@@ -70,8 +77,35 @@ func (c Config) complete() (Config, error) {
 		return c, errors.New("the TLS files for etcd need --etcd-endpoints; the embedded etcd takes none")
 	case c.ExternalURL != "" && (err != nil || external.Hostname() == "" || c.ExternalURL != "https://"+external.Host):
 		return c, errors.New("--external-url must be https://HOST or https://HOST:PORT, with no path")
+	case !isEndpoint(c.AWSEndpoint) || !isEndpoint(c.GCPSecretManagerEndpoint):
+		return c, errors.New("--aws-endpoint and --gcp-secret-manager-endpoint must be https://HOST[:PORT] or http://HOST[:PORT], with no path")
 	}
-	return c, nil
+	c.providerRoots, err = rootsWith(c.ProviderCAFile)
+	return c, err
+}
+
+func isEndpoint(text string) bool {
+	address, err := url.Parse(text)
+	return text == "" || err == nil && address.Hostname() != "" && (text == "https://"+address.Host || text == "http://"+address.Host)
+}
+
+// rootsWith returns nil for no file, so that the system's CAs are loaded only when they are needed.
+func rootsWith(file string) (*x509.CertPool, error) {
+	if file == "" {
+		return nil, nil
+	}
+	text, err := os.ReadFile(file)
+	if err != nil {
+		return nil, fmt.Errorf("--provider-ca-file: %w", err)
+	}
+	roots, err := x509.SystemCertPool()
+	if err != nil {
+		return nil, fmt.Errorf("loading the system's CAs: %w", err)
+	}
+	if !roots.AppendCertsFromPEM(text) {
+		return nil, errors.New("--provider-ca-file holds no certificate in PEM")
+	}
+	return roots, nil
 }
 
 // addresses returns the URL that clients should use, and every name by which they may reach the port.
