@@ -89,6 +89,8 @@ func (d *Directory) Decide(rights *Rights, action schema.Action, object *resourc
 		return Grant{source: byFilter}
 	case describesCluster(action) && rights.Admitted(action.Name):
 		return Grant{source: byAdmission}
+	case isPlaced(d.kindOf(action)):
+		return decideOnPlaced(rights, action, object)
 	case object == nil:
 		return Grant{}
 	case object.Kind == d.Keys:

@@ -43,7 +43,7 @@ func grantees(object schema.Object) (groups []string) {
 		groups = append(groups, groupsOf(rule.GetUsers(), rule.GetTeams())...)
 	}
 	access, _ := object.(*v1.ClusterAccess)
-	return slices.Concat(groups, Tenants(access), occupants(object))
+	return slices.Concat(groups, Tenants(access), occupants(object), PlacementOf(object).GetReaders())
 }
 
 // mentionTerms indexes an object by its grantees. A group is its own term.
@@ -89,6 +89,9 @@ func Unmention(object schema.Object, group string) {
 				kept.Append(protoreflect.ValueOfMessage(rule.ProtoReflect()))
 			}
 		}
+	}
+	if placement := PlacementOf(object); placement != nil {
+		placement.Readers = slices.DeleteFunc(placement.GetReaders(), func(named string) bool { return named == group })
 	}
 	switch object := object.(type) {
 	case *v1.Team:

@@ -88,7 +88,7 @@ func (s *sight) Reach() (whole bool, terms []string) {
 
 func (s *sight) Since() int64 {
 	since, directory := max(s.rights.era.since, s.caller.ScopeSince), s.caller.Directory
-	if s.kind.GetInCluster() || s.kind == directory.Clusters { // nothing shows when an earlier access was lost
+	if s.kind.GetInCluster() || s.kind == directory.Clusters || isPlaced(s.kind) { // nothing shows when an earlier access was lost
 		return max(since, directory.loaded)
 	}
 	return since

@@ -20,6 +20,8 @@ type Link struct {
 	Server *url.URL
 	// Transport shares connections. Upgrades is for WebSocket and SPDY, which need HTTP/1.1.
 	Transport, Upgrades http.RoundTripper
+	// Anonymous has none of Garret's credentials, for requests that bring their own.
+	Anonymous http.RoundTripper
 
 	rest       *rest.RESTClient
 	dynamic    *dynamic.DynamicClient
@@ -45,12 +47,20 @@ func NewLink(config *rest.Config, guarded *net.Dialer) (*Link, error) {
 	if l.Upgrades, err = l.newTransport(config, guarded, false); err != nil {
 		return nil, err
 	}
-	l.rest, err = rest.UnversionedRESTClientForConfigAndClient(dynamic.ConfigFor(config), &http.Client{
-		Transport:     l.Transport,
-		CheckRedirect: func(*http.Request, []*http.Request) error { return errors.New("the server answered with a redirect") },
-	})
+	if l.Anonymous, err = l.newTransport(rest.AnonymousClientConfig(config), guarded, true); err != nil {
+		return nil, err
+	}
+	l.Transport, l.Upgrades = bearer{l.Transport, l}, bearer{l.Upgrades, l}
+	l.rest, err = rest.UnversionedRESTClientForConfigAndClient(dynamic.ConfigFor(config), l.client())
 	l.dynamic = dynamic.New(l.rest)
 	return l, err
+}
+
+func (l *Link) client() *http.Client {
+	return &http.Client{
+		Transport:     l.Transport,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return errors.New("the server answered with a redirect") },
+	}
 }
 
 func (l *Link) newTransport(config *rest.Config, guarded *net.Dialer, http2 bool) (http.RoundTripper, error) {
@@ -74,8 +84,7 @@ func (l *Link) newTransport(config *rest.Config, guarded *net.Dialer, http2 bool
 		transport.DialContext, transport.Proxy = config.Dial, nil
 	}
 	l.transports = append(l.transports, transport)
-	wrapped, err := rest.HTTPWrappersForConfig(config, transport)
-	return bearer{wrapped, l}, err
+	return rest.HTTPWrappersForConfig(config, transport)
 }
 
 // bearer sends the link's present token in place of the first.

@@ -1,0 +1,224 @@
+package stores
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
+	"github.com/garret-io/garret/server/internal/authz"
+	"github.com/garret-io/garret/server/internal/cluster"
+	"github.com/garret-io/garret/server/internal/fleet"
+	"github.com/garret-io/garret/server/internal/resource"
+	"github.com/garret-io/garret/server/internal/schema"
+)
+
+const (
+	// LabelCluster names the cluster of a placed object, or the one that holds the credentials of a cluster-scoped one.
+	LabelCluster = "garret.io/cluster"
+	// annotationAdopted makes whoever changes it the author.
+	annotationAdopted = "garret.io/adopted"
+
+	maxReaders = 1000
+	// cacheLag is how long a write waits to see a namespace that may just have been made.
+	cacheLag = 300 * time.Millisecond
+)
+
+var labelPath = field.NewPath("metadata", "labels").Key(LabelCluster)
+
+// Place gives each object of a namespaced kind to one namespace of one cluster.
+// The kind's status needs a field `garret.common.v1.Placement placement`.
+//
+// Those who administer the namespace may read and write the object. Garret itself
+// may create one with the label, for a namespace that exists. The kind's own
+// Admit runs before placement, and a later [resource.AlsoAdmit] after it.
+//
+// When the namespace or the cluster goes, the objects with finalizers are deleted
+// first, and the others once those have gone. Whoever holds a finalizer must then
+// work without the cluster: see [Feature.OpenToDelete]. After [patience] it is overruled.
+func (f *Feature) Place(kind *resource.Kind) {
+	if authz.PlacementField(kind.Descriptor) == nil {
+		panic(kind.Name + " is not namespaced, or has no status.placement")
+	}
+	f.placed = append(f.placed, kind)
+	resource.AlsoAdmit(kind, f.admit)
+	kind.Observe(func(old, next *resource.Object) {
+		if old == nil || next == nil {
+			object := cmp.Or(next, old)
+			f.sweeps.Add(site{ClusterOf(object.Message), object.Meta().GetNamespace()})
+		}
+	})
+}
+
+// ClusterOf returns the cluster of a placed object, or the one that another's label names.
+func ClusterOf(object schema.Object) string {
+	return cmp.Or(authz.PlacementOf(object).GetCluster(), object.GetMetadata().GetLabels()[LabelCluster])
+}
+
+// KeepAuthor is for the Admit of a kind that works with its author's rights. It
+// sees to it that adding a label lends nobody's rights to another's spec.
+func KeepAuthor(write *resource.Write) {
+	if write.Old == nil || write.Next == nil || write.Author != nil {
+		return
+	}
+	old, next := write.Old.Meta(), write.Next.GetMetadata()
+	if proto.Equal(write.Old.Spec(), resource.SpecOf(write.Next)) && old.GetLabels()[LabelCluster] == next.GetLabels()[LabelCluster] &&
+		old.GetAnnotations()[annotationAdopted] == next.GetAnnotations()[annotationAdopted] &&
+		old.GetAnnotations()[annotationClusters] == next.GetAnnotations()[annotationClusters] {
+		write.Author = &write.Old.Author
+	}
+}
+
+func (f *Feature) admit(ctx context.Context, old, next schema.Object, write *resource.Write) error {
+	if next == nil {
+		return nil
+	}
+	caller, meta := authz.CallerOf(ctx), next.GetMetadata()
+	if old == nil {
+		return f.settle(ctx, caller, next)
+	}
+	placement := authz.PlacementOf(old)
+	if named, ok := meta.GetLabels()[LabelCluster]; ok && named != placement.GetCluster() {
+		return resource.Invalid(next, field.Invalid(labelPath, named, fmt.Sprintf("cannot change from %q; delete the object and create it again", placement.GetCluster())))
+	}
+	label(meta, placement.GetCluster())
+	KeepAuthor(write)
+	// A finalizer can be taken away while the cluster is silent or gone.
+	if caller == nil || proto.Equal(resource.SpecOf(old), resource.SpecOf(next)) &&
+		maps.Equal(old.GetMetadata().GetLabels(), meta.GetLabels()) && maps.Equal(old.GetMetadata().GetAnnotations(), meta.GetAnnotations()) {
+		return nil
+	}
+	session, err := f.requireAdministration(ctx, caller, placement.GetCluster(), meta.GetNamespace())
+	if err == nil && liveUID(session, meta.GetNamespace()) != placement.GetNamespaceUid() {
+		return authz.Forbidden(schema.Action{}, "the namespace of %s %q has been deleted, and it will follow", write.Kind.Singular(), meta.GetName())
+	}
+	return err
+}
+
+func label(meta *commonv1.ObjectMeta, cluster string) {
+	if meta.Labels == nil {
+		meta.Labels = map[string]string{}
+	}
+	meta.Labels[LabelCluster] = cluster
+}
+
+// settle gives a new object its placement. The caller is nil for Garret itself.
+func (f *Feature) settle(ctx context.Context, caller *authz.Caller, object schema.Object) (err error) {
+	meta := object.GetMetadata()
+	name, namespace := meta.GetLabels()[LabelCluster], meta.GetNamespace()
+	if name == "" && caller != nil {
+		if name, err = f.onlyCluster(ctx, caller, object); err != nil {
+			return err
+		}
+	}
+	if !f.Fleet.Connected(name) && (caller == nil || caller.Admitted(name)) {
+		return resource.Invalid(object, field.Invalid(labelPath, name, "no cluster of that name is connected"))
+	}
+	var session *cluster.Session
+	if caller == nil {
+		session, err = f.session(ctx, name)
+	} else {
+		session, err = f.requireAdministration(ctx, caller, name, namespace)
+	}
+	if err != nil {
+		return err
+	}
+	uid := liveUID(session, namespace)
+	if uid == "" {
+		missing := apierrors.NewNotFound(cluster.Namespaces.GroupResource(), namespace)
+		missing.ErrStatus.Message += fmt.Sprintf(" in cluster %q, or it is being deleted", name)
+		return missing
+	}
+	label(meta, name)
+	message := object.ProtoReflect()
+	path := authz.PlacementField(message.Descriptor())
+	placement := &commonv1.Placement{Cluster: name, NamespaceUid: uid, Readers: f.administrators(session, namespace)}
+	message.Mutable(path[0]).Message().Set(path[1], protoreflect.ValueOfMessage(placement.ProtoReflect()))
+	return nil
+}
+
+// liveUID returns "" for a namespace that is missing or being deleted.
+func liveUID(session *cluster.Session, name string) string {
+	if namespace := session.Namespace(name); namespace != nil && namespace.DeletionTimestamp == nil {
+		return string(namespace.UID)
+	}
+	return ""
+}
+
+// administering is what sets the administrators of a namespace apart from those who edit it.
+func administering(cluster, namespace string) schema.Action {
+	return schema.Action{Verb: schema.VerbCreate, Group: "rbac.authorization.k8s.io", Resource: "rolebindings", Namespace: namespace, InCluster: true, Cluster: cluster}
+}
+
+func (f *Feature) administrators(session *cluster.Session, namespace string) []string {
+	groups := f.Spaces.Holders(session, namespace, administering(session.Name, namespace))
+	return groups[:min(len(groups), maxReaders)]
+}
+
+func administers(session *cluster.Session, caller *authz.Caller, namespace string) bool {
+	return liveUID(session, namespace) != "" && session.Allows(fleet.IdentityOf(caller.Rights), administering(session.Name, namespace))
+}
+
+func (f *Feature) requireAdministration(ctx context.Context, caller *authz.Caller, name, namespace string) (*cluster.Session, error) {
+	reader := f.ReaderAs(caller, name)
+	reading := reader.action(schema.VerbGet, secrets, namespace, "")
+	session, err := reader.enter(ctx, reading)
+	if err != nil {
+		return nil, err
+	}
+	waiting, cancel := context.WithTimeout(ctx, cacheLag)
+	defer cancel()
+	_ = session.Changed.Await(waiting, func() bool { return administers(session, caller, namespace) }) // the verdict follows
+	if err := reader.allowed(session, administering(name, namespace)); err != nil {
+		return nil, authz.Forbidden(schema.Action{}, "%s does not administer namespace %q of cluster %q: that takes the right to create RoleBindings there", caller.Rights, namespace, name)
+	}
+	return session, reader.allowed(session, reading)
+}
+
+// onlyCluster finds the one cluster in which the caller administers the namespace of an object.
+func (f *Feature) onlyCluster(ctx context.Context, caller *authz.Caller, object schema.Object) (string, error) {
+	namespace := object.GetMetadata().GetNamespace()
+	var found []string
+	waiting, cancel := context.WithTimeout(ctx, cacheLag)
+	defer cancel()
+	_ = cluster.Poll(waiting, func(context.Context) (bool, error) { // the verdict follows
+		found = slices.DeleteFunc(f.ClustersOf(caller), func(name string) bool { return !f.mayAdminister(ctx, caller, name, namespace) })
+		return len(found) > 0, nil
+	})
+	switch len(found) {
+	case 1:
+		return found[0], nil
+	case 0:
+		return "", resource.Invalid(object, field.Required(labelPath, fmt.Sprintf("%s administers the namespace %q in no connected cluster", caller.Rights, namespace)))
+	}
+	return "", resource.Invalid(object, field.Required(labelPath,
+		fmt.Sprintf("%s administers a namespace %q in several clusters; name one of %s", caller.Rights, namespace, strings.Join(found, ", "))))
+}
+
+// mayAdminister judges a silent cluster by the spaces that it was last seen to have.
+func (f *Feature) mayAdminister(ctx context.Context, caller *authz.Caller, name, namespace string) bool {
+	if session, err := f.session(ctx, name); err == nil {
+		return administers(session, caller, namespace)
+	}
+	space := f.Spaces.Spaces.LookupIn(name, "", namespace)
+	return space != nil && caller.Directory.Decide(caller.Rights, authz.ActionOn(schema.VerbGet, space.Kind, space.Meta()), space).Allowed()
+}
+
+// ClustersOf names the connected clusters that someone is let into.
+func (f *Feature) ClustersOf(caller *authz.Caller) (names []string) {
+	for object := range f.Fleet.Directory.Clusters.All() {
+		if name := object.Meta().GetName(); !object.Deleting() && caller.Admitted(name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
