@@ -258,6 +258,9 @@ spec:
           - apiGroups: [management.loft.sh]
             resources: [sharedsecrets]
             verbs: ["*"]
+          - apiGroups: [external-secrets.io]
+            resources: [clustersecretstores]
+            verbs: ["*"]
 ---
 apiVersion: management.loft.sh/v1
 kind: ClusterRoleTemplate
