@@ -167,19 +167,9 @@ func (c *Credentials) aimAtOwnCluster(ctx context.Context, auth *esv1.Kubernetes
 	return nil
 }
 
-// tenantsWrite reports whether any of Garret's users but an administrator may be behind a Secret's data.
+// tenantsWrite reports whether anybody but an administrator may be behind a Secret's data.
 func (c *Credentials) tenantsWrite(ctx context.Context, ref *esv1.SecretKeySelector) bool {
 	at, _ := c.locate(ref.GetNamespace())
 	session, err := c.feature.session(ctx, at.cluster)
-	if err != nil {
-		return true
-	}
-	var writes []schema.Action
-	for _, verb := range []string{schema.VerbCreate, schema.VerbUpdate, schema.VerbPatch} {
-		writes = append(writes, new(Reader).action(verb, secrets, at.namespace, ref.GetName()))
-	}
-	return slices.ContainsFunc(c.feature.Spaces.Holders(session, at.namespace, writes...), func(group string) bool {
-		holder := c.feature.Fleet.Directory.Holder(group)
-		return holder == nil || !holder.Administrator
-	})
+	return err != nil || len(c.feature.writersOf(session, actionOn(schema.VerbGet, secrets, at, ref.GetName()))) > 0
 }

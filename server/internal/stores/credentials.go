@@ -15,6 +15,8 @@ import (
 	esv1 "github.com/garret-io/garret/gen/garret/externalsecrets/v1"
 	"github.com/garret-io/garret/server/internal/authn"
 	"github.com/garret-io/garret/server/internal/authz"
+	"github.com/garret-io/garret/server/internal/cluster"
+	"github.com/garret-io/garret/server/internal/fleet"
 	"github.com/garret-io/garret/server/internal/resource"
 	"github.com/garret-io/garret/server/internal/schema"
 )
@@ -132,6 +134,9 @@ func obtain[T any](ctx context.Context, c *Credentials, action schema.Action, au
 	if err == nil && own {
 		err = c.feature.ReaderFor(c.consumer.Mandate, at.cluster).may(ctx, action)
 	}
+	if err == nil && !own {
+		err = c.refuseSquatters(session, action)
+	}
 	if err != nil {
 		return none, err
 	}
@@ -150,9 +155,37 @@ func obtain[T any](ctx context.Context, c *Credentials, action schema.Action, au
 	return value, nil
 }
 
+// refuseSquatters guards a reference that names a namespace but no cluster. A tenant
+// could make a space of that name, and put in it the key to an account of their own.
+func (c *Credentials) refuseSquatters(session *cluster.Session, credential schema.Action) error {
+	if ClusterOf(c.object.Message) != "" || c.consumer.Namespace == "" {
+		return nil
+	}
+	consumed := actionOn(schema.VerbGet, secrets, c.consumer.home().site, "")
+	for _, group := range c.feature.writersOf(session, credential) {
+		if holder := c.author.Directory.Holder(group); group != c.author.Group() && (holder == nil || !session.Allows(fleet.IdentityOf(holder), consumed)) {
+			return authz.Forbidden(schema.Action{}, "its credentials in namespace %q of cluster %q can be changed by someone who may not read this namespace's Secrets; if that is meant, give it the label %s",
+				credential.Namespace, credential.Cluster, LabelCluster)
+		}
+	}
+	return nil
+}
+
+// writersOf returns the groups of those who may write the object of an action, apart from administrators.
+func (f *Feature) writersOf(session *cluster.Session, action schema.Action) []string {
+	var writes []schema.Action
+	for _, action.Verb = range []string{schema.VerbCreate, schema.VerbUpdate, schema.VerbPatch} {
+		writes = append(writes, action)
+	}
+	return slices.DeleteFunc(f.Spaces.Holders(session, action.Namespace, writes...), func(group string) bool {
+		holder := f.Fleet.Directory.Holder(group)
+		return holder != nil && holder.Administrator
+	})
+}
+
 // Secret returns a whole Secret, which nobody may change. The namespace is the reference's, and may be empty.
 func (c *Credentials) Secret(ctx context.Context, namespace, name string) (*corev1.Secret, error) {
-	return obtain(ctx, c, new(Reader).action(schema.VerbGet, secrets, namespace, name), nil, secretReuse,
+	return obtain(ctx, c, actionOn(schema.VerbGet, secrets, site{namespace: namespace}, name), nil, secretReuse,
 		func(reader *Reader, namespace string) (*corev1.Secret, error) { return reader.Secret(ctx, namespace, name) })
 }
 
@@ -178,7 +211,7 @@ func filled(kind, name, key, value string) (string, error) {
 // Token returns one for a ServiceAccount that lasts at least five minutes more.
 func (c *Credentials) Token(ctx context.Context, ref *esv1.ServiceAccountSelector) (string, error) {
 	const life = 10 * time.Minute
-	return obtain(ctx, c, new(Reader).minting(ref.GetNamespace(), ref.GetName()), ref.GetAudiences(), tokenReuse,
+	return obtain(ctx, c, minting(site{namespace: ref.GetNamespace()}, ref.GetName()), ref.GetAudiences(), tokenReuse,
 		func(reader *Reader, namespace string) (string, error) {
 			return reader.Token(ctx, namespace, ref.GetName(), ref.GetAudiences(), life)
 		})
@@ -193,7 +226,7 @@ func (c *Credentials) CA(ctx context.Context, bundle []byte, from *esv1.CAProvid
 		value, err := c.Value(ctx, &esv1.SecretKeySelector{Namespace: from.GetNamespace(), Name: from.GetName(), Key: from.GetKey()})
 		return []byte(value), err
 	}
-	configMap, err := obtain(ctx, c, new(Reader).action(schema.VerbGet, configMaps, from.GetNamespace(), from.GetName()), nil, secretReuse,
+	configMap, err := obtain(ctx, c, actionOn(schema.VerbGet, configMaps, site{namespace: from.GetNamespace()}, from.GetName()), nil, secretReuse,
 		func(reader *Reader, namespace string) (*corev1.ConfigMap, error) {
 			return reader.ConfigMap(ctx, namespace, from.GetName())
 		})

@@ -170,7 +170,7 @@ func administers(session *cluster.Session, caller *authz.Caller, namespace strin
 
 func (f *Feature) requireAdministration(ctx context.Context, caller *authz.Caller, name, namespace string) (*cluster.Session, error) {
 	reader := f.ReaderAs(caller, name)
-	reading := reader.action(schema.VerbGet, secrets, namespace, "")
+	reading := actionOn(schema.VerbGet, secrets, site{name, namespace}, "")
 	session, err := reader.enter(ctx, reading)
 	if err != nil {
 		return nil, err

@@ -84,7 +84,7 @@ func (r *Reader) ConfigMap(ctx context.Context, namespace, name string) (*corev1
 
 // Get decodes the JSON of an object of any namespaced resource.
 func (r *Reader) Get(ctx context.Context, resource kubeschema.GroupVersionResource, namespace, name string, into any) error {
-	return r.send(ctx, r.action(schema.VerbGet, resource, namespace, name), nil, into)
+	return r.send(ctx, actionOn(schema.VerbGet, resource, site{r.cluster, namespace}, name), nil, into)
 }
 
 // Secrets returns those that a selector matches, by name. It fails if they are more than a hundred.
@@ -95,7 +95,7 @@ func (r *Reader) Secrets(ctx context.Context, namespace string, selector labels.
 	var found []*corev1.Secret
 	for next := ""; ; {
 		var page corev1.SecretList
-		if err := r.send(ctx, r.action(schema.VerbList, secrets, namespace, ""), func(request *rest.Request) {
+		if err := r.send(ctx, actionOn(schema.VerbList, secrets, site{r.cluster, namespace}, ""), func(request *rest.Request) {
 			request.Param("labelSelector", selector.String()).Param("limit", "25").Param("continue", next)
 		}, &page); err != nil {
 			return nil, err
@@ -119,7 +119,7 @@ func (r *Reader) Token(ctx context.Context, namespace, account string, audiences
 	if err != nil {
 		return "", err
 	}
-	err = r.send(ctx, r.minting(namespace, account), func(request *rest.Request) {
+	err = r.send(ctx, minting(site{r.cluster, namespace}, account), func(request *rest.Request) {
 		request.SetHeader("Content-Type", "application/json").Body(body)
 	}, &asked)
 	return asked.Status.Token, err
@@ -127,18 +127,18 @@ func (r *Reader) Token(ctx context.Context, namespace, account string, audiences
 
 // MayReadSecrets refuses unless every Secret of a namespace may be read. It makes no request.
 func (r *Reader) MayReadSecrets(ctx context.Context, namespace string) error {
-	return r.may(ctx, r.action(schema.VerbGet, secrets, namespace, ""))
+	return r.may(ctx, actionOn(schema.VerbGet, secrets, site{r.cluster, namespace}, ""))
 }
 
-func (r *Reader) action(verb string, resource kubeschema.GroupVersionResource, namespace, name string) schema.Action {
+func actionOn(verb string, resource kubeschema.GroupVersionResource, at site, name string) schema.Action {
 	return schema.Action{
 		Verb: verb, Group: resource.Group, Version: resource.Version, Resource: resource.Resource,
-		Namespace: namespace, Name: name, InCluster: true, Cluster: r.cluster,
+		Namespace: at.namespace, Name: name, InCluster: true, Cluster: at.cluster,
 	}
 }
 
-func (r *Reader) minting(namespace, account string) schema.Action {
-	action := r.action(schema.VerbCreate, serviceAccounts, namespace, account)
+func minting(at site, account string) schema.Action {
+	action := actionOn(schema.VerbCreate, serviceAccounts, at, account)
 	action.Subresource = "token"
 	return action
 }
