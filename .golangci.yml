@@ -57,7 +57,7 @@ linters:
               desc: wiring lies above every layer
         features:
           files:
-            - "**/server/internal/{identity,fleet,spaces,budget,sleep,sleepmode,workload,apps,vcluster,tasks,secrets,config}/**"
+            - "**/server/internal/{identity,fleet,spaces,budget,sleep,sleepmode,workload,apps,vcluster,tasks,secrets,stores,config}/**"
             - "!$test"
           list-mode: lax
           deny: &upwards
@@ -72,6 +72,7 @@ linters:
             - github.com/garret-io/garret/server/internal/apps
             - github.com/garret-io/garret/server/internal/vcluster
             - github.com/garret-io/garret/server/internal/secrets
+            - github.com/garret-io/garret/server/internal/stores
             - github.com/garret-io/garret/server/internal/config
             - &guard github.com/garret-io/garret/server/internal/guard
             - github.com/garret-io/garret/server/internal/errand

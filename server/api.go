@@ -34,6 +34,7 @@ import (
 	"github.com/garret-io/garret/server/internal/sieve"
 	"github.com/garret-io/garret/server/internal/sleep"
 	"github.com/garret-io/garret/server/internal/spaces"
+	"github.com/garret-io/garret/server/internal/stores"
 	"github.com/garret-io/garret/server/internal/tasks"
 	"github.com/garret-io/garret/server/internal/transport"
 	"github.com/garret-io/garret/server/internal/vcluster"
@@ -60,6 +61,7 @@ type api struct {
 	helm      *helm.Runner
 	apps      *apps.Feature
 	tasks     *tasks.Feature
+	stores    *stores.Feature
 	container *gateway.Dialect
 	services  []*rpc.Service
 	guard     *guard.Guard
@@ -113,6 +115,7 @@ func newAPI(store *storage.Store, host *hosted.Host, config Config, front front)
 		Fleet: a.fleet, Spaces: a.spaces, Virtual: a.vclusters, Apps: a.apps, Logger: config.Logger,
 		RoomForVirtualCluster: a.budgets.RoomForVirtualCluster,
 	})
+	a.stores = stores.Declare(a.engine, stores.Config{Fleet: a.fleet, Spaces: a.spaces, Authenticator: a.identity.Authenticator, Providers: a.providers})
 	a.container = container.New(container.Config{
 		Virtual: a.vclusters, Tasks: a.tasks, Spaces: a.spaces.Spaces, Clock: config.Clock, URL: front.url, CA: front.ca,
 	})
@@ -158,6 +161,7 @@ func (a *api) lead(ctx context.Context) {
 	running.Go(func() { a.fleet.Lead(ctx) })
 	running.Go(func() { a.budgets.Lead(ctx) })
 	running.Go(func() { a.tasks.Lead(ctx) })
+	running.Go(func() { a.stores.Lead(ctx) })
 	running.Wait()
 }
 
