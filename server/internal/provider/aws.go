@@ -16,6 +16,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecr"
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
+	ststypes "github.com/aws/aws-sdk-go-v2/service/sts/types"
 	"github.com/aws/smithy-go"
 )
 
@@ -29,6 +30,10 @@ type AWSConfig struct {
 	AccessKeyID, SecretAccessKey, SessionToken string
 	// Role is the ARN of a role to assume with the key.
 	Role, ExternalID string
+	// EarlierRoles are assumed in turn before Role, which alone gets the external ID and the tags.
+	EarlierRoles      []string
+	SessionTags       [][2]string
+	TransitiveTagKeys []string
 
 	// Prefix goes before the remote key of Push and Delete.
 	Prefix string
@@ -90,8 +95,8 @@ func (a *AWS) session() (*awsSession, func()) {
 		var credentials aws.CredentialsProvider = aws.CredentialsProviderFunc(func(context.Context) (aws.Credentials, error) {
 			return aws.Credentials{AccessKeyID: a.config.AccessKeyID, SecretAccessKey: a.config.SecretAccessKey, SessionToken: a.config.SessionToken}, nil
 		})
-		if a.config.Role != "" {
-			credentials = aws.NewCredentialsCache(a.assumeRole(tokensWith(credentials)))
+		for _, role := range a.roles() {
+			credentials = aws.NewCredentialsCache(assumeRole(tokensWith(credentials), role))
 		}
 		return &awsSession{
 			wire: link, tokens: tokensWith(credentials),
@@ -101,11 +106,24 @@ func (a *AWS) session() (*awsSession, func()) {
 	})
 }
 
-func (a *AWS) assumeRole(tokens *sts.Client) aws.CredentialsProviderFunc {
+func (a *AWS) roles() (chain []sts.AssumeRoleInput) {
+	for _, role := range a.config.EarlierRoles {
+		chain = append(chain, sts.AssumeRoleInput{RoleArn: &role})
+	}
+	if a.config.Role == "" {
+		return chain
+	}
+	last := sts.AssumeRoleInput{RoleArn: &a.config.Role, ExternalId: optional(a.config.ExternalID), TransitiveTagKeys: a.config.TransitiveTagKeys}
+	for _, tag := range a.config.SessionTags {
+		last.Tags = append(last.Tags, ststypes.Tag{Key: &tag[0], Value: &tag[1]})
+	}
+	return append(chain, last)
+}
+
+func assumeRole(tokens *sts.Client, input sts.AssumeRoleInput) aws.CredentialsProviderFunc {
+	input.RoleSessionName = new("garret")
 	return func(ctx context.Context) (aws.Credentials, error) {
-		role, err := tokens.AssumeRole(ctx, &sts.AssumeRoleInput{
-			RoleArn: &a.config.Role, ExternalId: optional(a.config.ExternalID), RoleSessionName: new("garret"),
-		})
+		role, err := tokens.AssumeRole(ctx, &input)
 		if err != nil {
 			return aws.Credentials{}, awsError(err)
 		}

@@ -84,12 +84,8 @@ func (s Settings) Kubernetes(config KubernetesConfig) (*Kubernetes, error) {
 		return nil, err
 	}
 	k.trust.ServerName, k.trust.InsecureSkipVerify = serverName, unverified
-	if len(config.ClientCert) > 0 {
-		pair, err := tls.X509KeyPair(config.ClientCert, config.ClientKey)
-		if err != nil {
-			return nil, errors.New("the client certificate and key are not a pair in PEM")
-		}
-		k.trust.Certificates = []tls.Certificate{pair}
+	if err := present(k.trust, config.ClientCert, config.ClientKey); err != nil {
+		return nil, err
 	}
 	k.key, err = keyOf(config.Dialer, config)
 	return k, err

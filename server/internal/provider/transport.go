@@ -43,6 +43,19 @@ func (s Settings) trust(ca []byte) (*tls.Config, error) {
 	return config, nil
 }
 
+// present adds a client certificate in PEM, if there is one.
+func present(config *tls.Config, certificate, key []byte) error {
+	if len(certificate) == 0 {
+		return nil
+	}
+	pair, err := tls.X509KeyPair(certificate, key)
+	if err != nil {
+		return errors.New("the client certificate and key are not a pair in PEM")
+	}
+	config.Certificates = []tls.Certificate{pair}
+	return nil
+}
+
 // baseURL checks an address to which paths will be added.
 func baseURL(what, address string, schemes ...string) (string, error) {
 	parsed, err := url.Parse(address)

@@ -20,6 +20,10 @@ type VaultConfig struct {
 
 	Server, Namespace string
 	CA                []byte
+	// LoginNamespace, if set, replaces Namespace for the login and for what concerns its token.
+	LoginNamespace        string
+	ClientCert, ClientKey []byte
+	Headers               map[string]string
 	// Path is the KV mount for Push and Delete. Without it, a key starts with its mount.
 	Path string
 	// KVv1 is set for a mount without versions. With versions, every write is a check-and-set.
@@ -44,7 +48,7 @@ type Vault struct {
 // Vault makes a client.
 func (s Settings) Vault(config VaultConfig) (*Vault, error) {
 	config.Token = strings.TrimSpace(config.Token)
-	if !httpguts.ValidHeaderFieldValue(config.Token) || !httpguts.ValidHeaderFieldValue(config.Namespace) {
+	if !httpguts.ValidHeaderFieldValue(config.Token) || !httpguts.ValidHeaderFieldValue(config.Namespace+config.LoginNamespace) {
 		return nil, errors.New("the Vault token or namespace has a control character")
 	}
 	var err error
@@ -53,6 +57,9 @@ func (s Settings) Vault(config VaultConfig) (*Vault, error) {
 	}
 	v := &Vault{config: config, pool: s.Pool}
 	if v.trust, err = s.trust(config.CA); err != nil {
+		return nil, err
+	}
+	if err := present(v.trust, config.ClientCert, config.ClientKey); err != nil {
 		return nil, err
 	}
 	if v.login, err = config.login(); err != nil {

@@ -20,7 +20,7 @@ type (
 	VaultKubernetes struct{ Mount, Role, JWT string }
 )
 
-const vaultLookupSelf = "auth/token/lookup-self"
+const vaultLookupSelf, vaultRevokeSelf = "auth/token/lookup-self", "auth/token/revoke-self"
 
 type vaultLogin struct {
 	path string
@@ -82,7 +82,7 @@ func (s *vaultSession) close() {
 	if token := <-s.token; token != nil && !token.hasLeases.Load() {
 		ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
 		defer cancel()
-		_, _ = s.sendWith(ctx, token.text, http.MethodPost, "auth/token/revoke-self", nil) // else it expires
+		_, _ = s.sendWith(ctx, token.text, http.MethodPost, vaultRevokeSelf, nil) // else it expires
 	}
 }
 
@@ -146,11 +146,18 @@ func (s *vaultSession) currentToken(ctx context.Context, dead *vaultToken) (*vau
 
 func (s *vaultSession) sendWith(ctx context.Context, token, method, target string, body any) (answer, error) {
 	header := http.Header{"X-Vault-Request": {"true"}}
+	for name, value := range s.config.Headers {
+		header.Set(name, value)
+	}
 	if token != "" {
 		header.Set("X-Vault-Token", token)
 	}
-	if s.config.Namespace != "" {
-		header.Set("X-Vault-Namespace", s.config.Namespace)
+	namespace := s.config.Namespace
+	if target == vaultLookupSelf || target == vaultRevokeSelf || s.login != nil && target == s.login.path {
+		namespace = cmp.Or(s.config.LoginNamespace, namespace)
+	}
+	if namespace != "" {
+		header.Set("X-Vault-Namespace", namespace)
 	}
 	return s.wire.call(ctx, s.config.Retry, request{method, s.config.Server + "/v1/" + target, header, body})
 }

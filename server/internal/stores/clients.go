@@ -76,6 +76,8 @@ func (c *Credentials) Vault(ctx context.Context, spec *esv1.VaultProvider, retry
 	config := provider.VaultConfig{
 		Dialer: c.Dialer(), Retry: retry, Server: spec.GetServer(), Namespace: spec.GetNamespace(),
 		CA: g.ca(ctx, spec.GetCaBundle(), spec.GetCaProvider()), Path: spec.GetPath(), KVv1: spec.GetVersion() == "v1",
+		LoginNamespace: auth.GetNamespace(), Headers: spec.GetHeaders(),
+		ClientCert: []byte(g.value(ctx, spec.GetTls().GetCertSecretRef())), ClientKey: []byte(g.value(ctx, spec.GetTls().GetKeySecretRef())),
 	}
 	switch role, account, user := auth.GetAppRole(), auth.GetKubernetes(), auth.GetUserPass(); {
 	case auth.GetTokenSecretRef() != nil:
@@ -107,6 +109,10 @@ func (c *Credentials) AWS(ctx context.Context, spec *esv1.AWSProvider, retry pro
 		AccessKeyID: g.word(ctx, key.GetAccessKeyIdSecretRef()), SecretAccessKey: g.word(ctx, key.GetSecretAccessKeySecretRef()),
 		SessionToken: g.word(ctx, key.GetSessionTokenSecretRef()),
 		ForceDelete:  spec.GetSecretsManager().GetForceDeleteWithoutRecovery(), RecoveryWindowDays: spec.GetSecretsManager().GetRecoveryWindowInDays(),
+		EarlierRoles: spec.GetAdditionalRoles(), TransitiveTagKeys: spec.GetTransitiveTagKeys(),
+	}
+	for _, tag := range spec.GetSessionTags() {
+		config.SessionTags = append(config.SessionTags, [2]string{tag.GetKey(), tag.GetValue()})
 	}
 	if g.err != nil {
 		return nil, g.err

@@ -186,7 +186,9 @@ func (f *Feature) writersOf(session *cluster.Session, action schema.Action) []st
 // Secret returns a whole Secret, which nobody may change. The namespace is the reference's, and may be empty.
 func (c *Credentials) Secret(ctx context.Context, namespace, name string) (*corev1.Secret, error) {
 	return obtain(ctx, c, actionOn(schema.VerbGet, secrets, site{namespace: namespace}, name), nil, secretReuse,
-		func(reader *Reader, namespace string) (*corev1.Secret, error) { return reader.Secret(ctx, namespace, name) })
+		func(reader *Reader, namespace string) (*corev1.Secret, error) {
+			return reader.Secret(ctx, namespace, name)
+		})
 }
 
 // Value returns what a reference points at, or "" for a nil one. An empty value is a failure.

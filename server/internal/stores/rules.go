@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/net/http/httpguts"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/known/structpb"
@@ -24,6 +25,7 @@ const (
 	ownCluster    = "kubernetes.default"
 	maxConditions = 100
 	maxPatterns   = 20
+	maxRoles      = 10
 
 	usualInterval, leastInterval = 5 * time.Minute, 10 * time.Second
 )
@@ -151,12 +153,20 @@ func validateProvider(path *field.Path, chosen *esv1.SecretStoreProvider) field.
 func ValidateVault(path *field.Path, spec *esv1.VaultProvider) field.ErrorList {
 	auth, at := spec.GetAuth(), path.Child("auth")
 	faults := slices.Concat(
-		refuseOthers(path, spec, "server", "path", "version", "namespace", "auth", "caBundle", "caProvider", "checkAndSet"),
-		refuseOthers(at, auth, "tokenSecretRef", "appRole", "kubernetes", "userPass"),
+		refuseOthers(path, spec, "server", "path", "version", "namespace", "auth", "caBundle", "caProvider", "tls", "checkAndSet", "headers"),
+		refuseOthers(at, auth, "tokenSecretRef", "appRole", "kubernetes", "userPass", "namespace"),
 		validateAddress(path.Child("server"), spec.GetServer(), "https", "http"), validateCA(path, spec.GetCaBundle()),
 	)
 	if len(setFields(auth, "namespace")) == 0 {
 		faults = append(faults, field.Required(at, "needs tokenSecretRef, appRole, kubernetes or userPass; Garret has no Vault token of its own"))
+	}
+	if (spec.GetTls().GetCertSecretRef() == nil) != (spec.GetTls().GetKeySecretRef() == nil) {
+		faults = append(faults, field.Required(path.Child("tls"), "needs both certSecretRef and keySecretRef"))
+	}
+	for name, value := range spec.GetHeaders() {
+		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			faults = append(faults, field.Invalid(path.Child("headers").Key(name), field.OmitValueType{}, "must be an HTTP header"))
+		}
 	}
 	if role := auth.GetAppRole(); role != nil && role.GetRoleId() == "" && role.GetRoleRef() == nil {
 		faults = append(faults, field.Required(at.Child("appRole"), "needs roleId or roleRef"))
@@ -177,7 +187,11 @@ func ValidateAWSAuth(path *field.Path, auth *esv1.AWSAuth) field.ErrorList {
 
 func validateAWS(path *field.Path, spec *esv1.AWSProvider) field.ErrorList {
 	faults := slices.Concat(ValidateAWSAuth(path.Child("auth"), spec.GetAuth()),
-		refuseOthers(path, spec, "service", "region", "auth", "role", "externalID", "prefix", "secretsManager", "sessionTagsPolicy"))
+		refuseOthers(path, spec, "service", "region", "auth", "role", "externalID", "prefix", "secretsManager",
+			"additionalRoles", "sessionTags", "transitiveTagKeys", "sessionTagsPolicy"))
+	if count := len(spec.GetAdditionalRoles()); count > maxRoles {
+		faults = append(faults, field.TooMany(path.Child("additionalRoles"), count, maxRoles))
+	}
 	if spec.GetService() != "SecretsManager" {
 		faults = append(faults, field.NotSupported(path.Child("service"), spec.GetService(), []string{"SecretsManager"}))
 	}
