@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 )
@@ -15,7 +16,7 @@ import (
 type request struct {
 	method, url string
 	header      http.Header
-	body        any
+	body        any // sent as a form if it is url.Values, else as JSON
 }
 
 type answer struct {
@@ -56,7 +57,10 @@ func worthRepeating(read bool, status int, err error) bool {
 
 func (w *wire) callOnce(ctx context.Context, r request) (answer, error) {
 	var body []byte
-	if r.body != nil {
+	contentType := "application/json"
+	if form, isForm := r.body.(url.Values); isForm {
+		body, contentType = []byte(form.Encode()), "application/x-www-form-urlencoded"
+	} else if r.body != nil {
 		var err error
 		if body, err = encodeJSON(r.body); err != nil {
 			return answer{}, errors.New("the request cannot be written as JSON")
@@ -69,7 +73,7 @@ func (w *wire) callOnce(ctx context.Context, r request) (answer, error) {
 	outgoing.Header = r.header.Clone()
 	outgoing.Header.Set("Accept", "application/json")
 	if body != nil {
-		outgoing.Header.Set("Content-Type", "application/json")
+		outgoing.Header.Set("Content-Type", contentType)
 	}
 	incoming, err := w.Do(outgoing)
 	if err != nil {

@@ -110,9 +110,6 @@ func (w *wire) Do(request *http.Request) (*http.Response, error) {
 	return answer, nil
 }
 
-// RoundTrip is Do, for a library that wants an [http.Client].
-func (w *wire) RoundTrip(request *http.Request) (*http.Response, error) { return w.Do(request) }
-
 func (w *wire) mayFollow(next *http.Request, earlier []*http.Request) error {
 	first := earlier[0]
 	if len(earlier) > w.redirects || next.Response.StatusCode != http.StatusTemporaryRedirect ||
