@@ -28,6 +28,8 @@ import (
 	"github.com/garret-io/garret/server/internal/outbound"
 	"github.com/garret-io/garret/server/internal/provider"
 	"github.com/garret-io/garret/server/internal/proxy"
+	"github.com/garret-io/garret/server/internal/push"
+	"github.com/garret-io/garret/server/internal/render"
 	"github.com/garret-io/garret/server/internal/resource"
 	"github.com/garret-io/garret/server/internal/rpc"
 	"github.com/garret-io/garret/server/internal/secrets"
@@ -62,6 +64,7 @@ type api struct {
 	apps      *apps.Feature
 	tasks     *tasks.Feature
 	stores    *stores.Feature
+	push      *push.Feature
 	container *gateway.Dialect
 	services  []*rpc.Service
 	guard     *guard.Guard
@@ -116,6 +119,8 @@ func newAPI(store *storage.Store, host *hosted.Host, config Config, front front)
 		RoomForVirtualCluster: a.budgets.RoomForVirtualCluster,
 	})
 	a.stores = stores.Declare(a.engine, stores.Config{Fleet: a.fleet, Spaces: a.spaces, Authenticator: a.identity.Authenticator, Providers: a.providers})
+	templates := render.New(config.Logger)
+	a.push = push.Declare(a.engine, push.Config{Fleet: a.fleet, Authenticator: a.identity.Authenticator, Stores: a.stores, Templates: templates})
 	a.container = container.New(container.Config{
 		Virtual: a.vclusters, Tasks: a.tasks, Spaces: a.spaces.Spaces, Clock: config.Clock, URL: front.url, CA: front.ca,
 	})
@@ -162,6 +167,7 @@ func (a *api) lead(ctx context.Context) {
 	running.Go(func() { a.budgets.Lead(ctx) })
 	running.Go(func() { a.tasks.Lead(ctx) })
 	running.Go(func() { a.stores.Lead(ctx) })
+	running.Go(func() { a.push.Lead(ctx) })
 	running.Wait()
 }
 

@@ -259,7 +259,7 @@ spec:
             resources: [sharedsecrets]
             verbs: ["*"]
           - apiGroups: [external-secrets.io]
-            resources: [clustersecretstores]
+            resources: [clustersecretstores, clusterpushsecrets]
             verbs: ["*"]
 ---
 apiVersion: management.loft.sh/v1

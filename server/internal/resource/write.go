@@ -120,7 +120,7 @@ func (a *attempt) saveAsIs(ctx context.Context, next schema.Object) (*Object, er
 	if err := a.admit(ctx); err != nil {
 		return nil, err
 	}
-	if a.changesNothing() {
+	if a.changesNothing() && (a.Author == nil || a.Author.Is(a.Old.Author)) {
 		return a.Old, nil
 	}
 	if !a.applied {

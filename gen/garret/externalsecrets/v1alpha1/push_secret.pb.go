@@ -965,7 +965,11 @@ type PushSecretStatus struct {
 	SyncedPushSecrets map[string]*structpb.Struct `protobuf:"bytes,3,rep,name=synced_push_secrets,json=syncedPushSecrets,proto3" json:"synced_push_secrets,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// `Ready`, with the reason `Synced`, `Errored`, `Collision`, `SourceDeleted`
 	// or `DeletionFailed`.
-	Conditions    []*v1.Condition `protobuf:"bytes,4,rep,name=conditions,proto3" json:"conditions,omitempty"`
+	Conditions []*v1.Condition `protobuf:"bytes,4,rep,name=conditions,proto3" json:"conditions,omitempty"`
+	// Where the push secret belongs.
+	Placement *v1.Placement `protobuf:"bytes,5,opt,name=placement,proto3" json:"placement,omitempty"`
+	// The mark on its remote values, which nobody with another mark can change.
+	Owner         string `protobuf:"bytes,6,opt,name=owner,proto3" json:"owner,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1026,6 +1030,20 @@ func (x *PushSecretStatus) GetConditions() []*v1.Condition {
 		return x.Conditions
 	}
 	return nil
+}
+
+func (x *PushSecretStatus) GetPlacement() *v1.Placement {
+	if x != nil {
+		return x.Placement
+	}
+	return nil
+}
+
+func (x *PushSecretStatus) GetOwner() string {
+	if x != nil {
+		return x.Owner
+	}
+	return ""
 }
 
 // PushSecretList is one page of push secrets.
@@ -1372,7 +1390,7 @@ var File_garret_externalsecrets_v1alpha1_push_secret_proto protoreflect.FileDesc
 
 const file_garret_externalsecrets_v1alpha1_push_secret_proto_rawDesc = "" +
 	"\n" +
-	"1garret/externalsecrets/v1alpha1/push_secret.proto\x12\x1fgarret.externalsecrets.v1alpha1\x1a garret/common/v1/condition.proto\x1a\x1bgarret/common/v1/meta.proto\x1a\x1egarret/common/v1/options.proto\x1a\x1fgarret/common/v1/requests.proto\x1a\x1dgarret/common/v1/status.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xfb\x02\n" +
+	"1garret/externalsecrets/v1alpha1/push_secret.proto\x12\x1fgarret.externalsecrets.v1alpha1\x1a garret/common/v1/condition.proto\x1a\x1bgarret/common/v1/meta.proto\x1a\x1egarret/common/v1/options.proto\x1a garret/common/v1/placement.proto\x1a\x1fgarret/common/v1/requests.proto\x1a\x1dgarret/common/v1/status.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xfb\x02\n" +
 	"\n" +
 	"PushSecret\x128\n" +
 	"\bmetadata\x18\x01 \x01(\v2\x1c.garret.common.v1.ObjectMetaR\bmetadata\x12K\n" +
@@ -1452,14 +1470,16 @@ const file_garret_externalsecrets_v1alpha1_push_secret_proto_rawDesc = "" +
 	"\x0fTemplateRefItem\x12\x1a\n" +
 	"\x03key\x18\x01 \x01(\tB\b\x82\xa8\x19\x04\b\x01\x10\x05R\x03key\x12<\n" +
 	"\vtemplate_as\x18\x02 \x01(\tB\x1b\x82\xa8\x19\x17\"\x06Values\"\rKeysAndValuesR\n" +
-	"templateAs\"\x9f\x03\n" +
+	"templateAs\"\xf0\x03\n" +
 	"\x10PushSecretStatus\x12=\n" +
 	"\frefresh_time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\vrefreshTime\x126\n" +
 	"\x17synced_resource_version\x18\x02 \x01(\tR\x15syncedResourceVersion\x12x\n" +
 	"\x13synced_push_secrets\x18\x03 \x03(\v2H.garret.externalsecrets.v1alpha1.PushSecretStatus.SyncedPushSecretsEntryR\x11syncedPushSecrets\x12;\n" +
 	"\n" +
 	"conditions\x18\x04 \x03(\v2\x1b.garret.common.v1.ConditionR\n" +
-	"conditions\x1a]\n" +
+	"conditions\x129\n" +
+	"\tplacement\x18\x05 \x01(\v2\x1b.garret.common.v1.PlacementR\tplacement\x12\x14\n" +
+	"\x05owner\x18\x06 \x01(\tR\x05owner\x1a]\n" +
 	"\x16SyncedPushSecretsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12-\n" +
 	"\x05value\x18\x02 \x01(\v2\x17.google.protobuf.StructR\x05value:\x028\x01\"\x93\x01\n" +
@@ -1541,14 +1561,15 @@ var file_garret_externalsecrets_v1alpha1_push_secret_proto_goTypes = []any{
 	(*structpb.Struct)(nil),            // 26: google.protobuf.Struct
 	(*timestamppb.Timestamp)(nil),      // 27: google.protobuf.Timestamp
 	(*v1.Condition)(nil),               // 28: garret.common.v1.Condition
-	(*v1.ListMeta)(nil),                // 29: garret.common.v1.ListMeta
-	(*v1.Status)(nil),                  // 30: garret.common.v1.Status
-	(*v1.GetRequest)(nil),              // 31: garret.common.v1.GetRequest
-	(*v1.ListRequest)(nil),             // 32: garret.common.v1.ListRequest
-	(*v1.WatchRequest)(nil),            // 33: garret.common.v1.WatchRequest
-	(*v1.PatchRequest)(nil),            // 34: garret.common.v1.PatchRequest
-	(*v1.DeleteRequest)(nil),           // 35: garret.common.v1.DeleteRequest
-	(*v1.DeleteCollectionRequest)(nil), // 36: garret.common.v1.DeleteCollectionRequest
+	(*v1.Placement)(nil),               // 29: garret.common.v1.Placement
+	(*v1.ListMeta)(nil),                // 30: garret.common.v1.ListMeta
+	(*v1.Status)(nil),                  // 31: garret.common.v1.Status
+	(*v1.GetRequest)(nil),              // 32: garret.common.v1.GetRequest
+	(*v1.ListRequest)(nil),             // 33: garret.common.v1.ListRequest
+	(*v1.WatchRequest)(nil),            // 34: garret.common.v1.WatchRequest
+	(*v1.PatchRequest)(nil),            // 35: garret.common.v1.PatchRequest
+	(*v1.DeleteRequest)(nil),           // 36: garret.common.v1.DeleteRequest
+	(*v1.DeleteCollectionRequest)(nil), // 37: garret.common.v1.DeleteCollectionRequest
 }
 var file_garret_externalsecrets_v1alpha1_push_secret_proto_depIdxs = []int32{
 	24, // 0: garret.externalsecrets.v1alpha1.PushSecret.metadata:type_name -> garret.common.v1.ObjectMeta
@@ -1576,35 +1597,36 @@ var file_garret_externalsecrets_v1alpha1_push_secret_proto_depIdxs = []int32{
 	27, // 22: garret.externalsecrets.v1alpha1.PushSecretStatus.refresh_time:type_name -> google.protobuf.Timestamp
 	23, // 23: garret.externalsecrets.v1alpha1.PushSecretStatus.synced_push_secrets:type_name -> garret.externalsecrets.v1alpha1.PushSecretStatus.SyncedPushSecretsEntry
 	28, // 24: garret.externalsecrets.v1alpha1.PushSecretStatus.conditions:type_name -> garret.common.v1.Condition
-	29, // 25: garret.externalsecrets.v1alpha1.PushSecretList.metadata:type_name -> garret.common.v1.ListMeta
-	0,  // 26: garret.externalsecrets.v1alpha1.PushSecretList.items:type_name -> garret.externalsecrets.v1alpha1.PushSecret
-	0,  // 27: garret.externalsecrets.v1alpha1.PushSecretEvent.object:type_name -> garret.externalsecrets.v1alpha1.PushSecret
-	0,  // 28: garret.externalsecrets.v1alpha1.CreatePushSecretRequest.push_secret:type_name -> garret.externalsecrets.v1alpha1.PushSecret
-	0,  // 29: garret.externalsecrets.v1alpha1.UpdatePushSecretRequest.push_secret:type_name -> garret.externalsecrets.v1alpha1.PushSecret
-	0,  // 30: garret.externalsecrets.v1alpha1.DeletePushSecretResponse.object:type_name -> garret.externalsecrets.v1alpha1.PushSecret
-	30, // 31: garret.externalsecrets.v1alpha1.DeletePushSecretResponse.status:type_name -> garret.common.v1.Status
-	26, // 32: garret.externalsecrets.v1alpha1.PushSecretStatus.SyncedPushSecretsEntry.value:type_name -> google.protobuf.Struct
-	31, // 33: garret.externalsecrets.v1alpha1.PushSecretService.GetPushSecret:input_type -> garret.common.v1.GetRequest
-	32, // 34: garret.externalsecrets.v1alpha1.PushSecretService.ListPushSecrets:input_type -> garret.common.v1.ListRequest
-	33, // 35: garret.externalsecrets.v1alpha1.PushSecretService.WatchPushSecrets:input_type -> garret.common.v1.WatchRequest
-	17, // 36: garret.externalsecrets.v1alpha1.PushSecretService.CreatePushSecret:input_type -> garret.externalsecrets.v1alpha1.CreatePushSecretRequest
-	18, // 37: garret.externalsecrets.v1alpha1.PushSecretService.UpdatePushSecret:input_type -> garret.externalsecrets.v1alpha1.UpdatePushSecretRequest
-	34, // 38: garret.externalsecrets.v1alpha1.PushSecretService.PatchPushSecret:input_type -> garret.common.v1.PatchRequest
-	35, // 39: garret.externalsecrets.v1alpha1.PushSecretService.DeletePushSecret:input_type -> garret.common.v1.DeleteRequest
-	36, // 40: garret.externalsecrets.v1alpha1.PushSecretService.DeletePushSecrets:input_type -> garret.common.v1.DeleteCollectionRequest
-	0,  // 41: garret.externalsecrets.v1alpha1.PushSecretService.GetPushSecret:output_type -> garret.externalsecrets.v1alpha1.PushSecret
-	15, // 42: garret.externalsecrets.v1alpha1.PushSecretService.ListPushSecrets:output_type -> garret.externalsecrets.v1alpha1.PushSecretList
-	16, // 43: garret.externalsecrets.v1alpha1.PushSecretService.WatchPushSecrets:output_type -> garret.externalsecrets.v1alpha1.PushSecretEvent
-	0,  // 44: garret.externalsecrets.v1alpha1.PushSecretService.CreatePushSecret:output_type -> garret.externalsecrets.v1alpha1.PushSecret
-	0,  // 45: garret.externalsecrets.v1alpha1.PushSecretService.UpdatePushSecret:output_type -> garret.externalsecrets.v1alpha1.PushSecret
-	0,  // 46: garret.externalsecrets.v1alpha1.PushSecretService.PatchPushSecret:output_type -> garret.externalsecrets.v1alpha1.PushSecret
-	19, // 47: garret.externalsecrets.v1alpha1.PushSecretService.DeletePushSecret:output_type -> garret.externalsecrets.v1alpha1.DeletePushSecretResponse
-	30, // 48: garret.externalsecrets.v1alpha1.PushSecretService.DeletePushSecrets:output_type -> garret.common.v1.Status
-	41, // [41:49] is the sub-list for method output_type
-	33, // [33:41] is the sub-list for method input_type
-	33, // [33:33] is the sub-list for extension type_name
-	33, // [33:33] is the sub-list for extension extendee
-	0,  // [0:33] is the sub-list for field type_name
+	29, // 25: garret.externalsecrets.v1alpha1.PushSecretStatus.placement:type_name -> garret.common.v1.Placement
+	30, // 26: garret.externalsecrets.v1alpha1.PushSecretList.metadata:type_name -> garret.common.v1.ListMeta
+	0,  // 27: garret.externalsecrets.v1alpha1.PushSecretList.items:type_name -> garret.externalsecrets.v1alpha1.PushSecret
+	0,  // 28: garret.externalsecrets.v1alpha1.PushSecretEvent.object:type_name -> garret.externalsecrets.v1alpha1.PushSecret
+	0,  // 29: garret.externalsecrets.v1alpha1.CreatePushSecretRequest.push_secret:type_name -> garret.externalsecrets.v1alpha1.PushSecret
+	0,  // 30: garret.externalsecrets.v1alpha1.UpdatePushSecretRequest.push_secret:type_name -> garret.externalsecrets.v1alpha1.PushSecret
+	0,  // 31: garret.externalsecrets.v1alpha1.DeletePushSecretResponse.object:type_name -> garret.externalsecrets.v1alpha1.PushSecret
+	31, // 32: garret.externalsecrets.v1alpha1.DeletePushSecretResponse.status:type_name -> garret.common.v1.Status
+	26, // 33: garret.externalsecrets.v1alpha1.PushSecretStatus.SyncedPushSecretsEntry.value:type_name -> google.protobuf.Struct
+	32, // 34: garret.externalsecrets.v1alpha1.PushSecretService.GetPushSecret:input_type -> garret.common.v1.GetRequest
+	33, // 35: garret.externalsecrets.v1alpha1.PushSecretService.ListPushSecrets:input_type -> garret.common.v1.ListRequest
+	34, // 36: garret.externalsecrets.v1alpha1.PushSecretService.WatchPushSecrets:input_type -> garret.common.v1.WatchRequest
+	17, // 37: garret.externalsecrets.v1alpha1.PushSecretService.CreatePushSecret:input_type -> garret.externalsecrets.v1alpha1.CreatePushSecretRequest
+	18, // 38: garret.externalsecrets.v1alpha1.PushSecretService.UpdatePushSecret:input_type -> garret.externalsecrets.v1alpha1.UpdatePushSecretRequest
+	35, // 39: garret.externalsecrets.v1alpha1.PushSecretService.PatchPushSecret:input_type -> garret.common.v1.PatchRequest
+	36, // 40: garret.externalsecrets.v1alpha1.PushSecretService.DeletePushSecret:input_type -> garret.common.v1.DeleteRequest
+	37, // 41: garret.externalsecrets.v1alpha1.PushSecretService.DeletePushSecrets:input_type -> garret.common.v1.DeleteCollectionRequest
+	0,  // 42: garret.externalsecrets.v1alpha1.PushSecretService.GetPushSecret:output_type -> garret.externalsecrets.v1alpha1.PushSecret
+	15, // 43: garret.externalsecrets.v1alpha1.PushSecretService.ListPushSecrets:output_type -> garret.externalsecrets.v1alpha1.PushSecretList
+	16, // 44: garret.externalsecrets.v1alpha1.PushSecretService.WatchPushSecrets:output_type -> garret.externalsecrets.v1alpha1.PushSecretEvent
+	0,  // 45: garret.externalsecrets.v1alpha1.PushSecretService.CreatePushSecret:output_type -> garret.externalsecrets.v1alpha1.PushSecret
+	0,  // 46: garret.externalsecrets.v1alpha1.PushSecretService.UpdatePushSecret:output_type -> garret.externalsecrets.v1alpha1.PushSecret
+	0,  // 47: garret.externalsecrets.v1alpha1.PushSecretService.PatchPushSecret:output_type -> garret.externalsecrets.v1alpha1.PushSecret
+	19, // 48: garret.externalsecrets.v1alpha1.PushSecretService.DeletePushSecret:output_type -> garret.externalsecrets.v1alpha1.DeletePushSecretResponse
+	31, // 49: garret.externalsecrets.v1alpha1.PushSecretService.DeletePushSecrets:output_type -> garret.common.v1.Status
+	42, // [42:50] is the sub-list for method output_type
+	34, // [34:42] is the sub-list for method input_type
+	34, // [34:34] is the sub-list for extension type_name
+	34, // [34:34] is the sub-list for extension extendee
+	0,  // [0:34] is the sub-list for field type_name
 }
 
 func init() { file_garret_externalsecrets_v1alpha1_push_secret_proto_init() }
