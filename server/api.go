@@ -18,6 +18,7 @@ import (
 	"github.com/garret-io/garret/server/internal/budget"
 	settings "github.com/garret-io/garret/server/internal/config"
 	"github.com/garret-io/garret/server/internal/container"
+	"github.com/garret-io/garret/server/internal/discovery"
 	"github.com/garret-io/garret/server/internal/errand"
 	"github.com/garret-io/garret/server/internal/fleet"
 	"github.com/garret-io/garret/server/internal/gateway"
@@ -125,7 +126,7 @@ func newAPI(store *storage.Store, host *hosted.Host, config Config, front front)
 		Virtual: a.vclusters, Tasks: a.tasks, Spaces: a.spaces.Spaces, Clock: config.Clock, URL: front.url, CA: front.ca,
 	})
 
-	a.services = slices.Concat(a.engine.Services(), a.identity.Services(), a.fleet.Services(), a.apps.Services(), []*rpc.Service{a.sleep.Service(), a.trail.Service(), a.container.Service})
+	a.services = slices.Concat(a.engine.Services(), a.identity.Services(), a.fleet.Services(), a.apps.Services(), []*rpc.Service{a.sleep.Service(), a.trail.Service(), discovery.CustomDefinitions(), a.container.Service})
 	a.guard = guard.New(guard.Config{
 		Store: store, Methods: rpc.Methods(a.services), Authenticator: a.identity.Authenticator, Trail: a.trail,
 		Clock: config.Clock, Logger: config.Logger, Metrics: a.metrics,

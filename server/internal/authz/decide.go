@@ -33,6 +33,7 @@ const (
 	byMembership
 	byOversight
 	byTranslation
+	byDiscovery
 )
 
 // Allowed reports whether there is a grant.
@@ -62,6 +63,8 @@ func (g Grant) String() string {
 		return "allowed to those who see every space of the cluster"
 	case g.source == byTranslation:
 		return "allowed to everybody, and limited to what they may do with virtual clusters and tasks"
+	case g.source == byDiscovery:
+		return "allowed to everybody, as discovery is"
 	}
 	return "no role, owner or access rule allows it"
 }
@@ -85,6 +88,8 @@ func (d *Directory) Decide(rights *Rights, action schema.Action, object *resourc
 		return Grant{source: bySelf}
 	case isTranslated(action):
 		return Grant{source: byTranslation}
+	case listsDefinitions(action):
+		return Grant{source: byDiscovery}
 	case d.isFiltered(action):
 		return Grant{source: byFilter}
 	case describesCluster(action) && rights.Admitted(action.Name):
@@ -173,6 +178,11 @@ func isAboutOneself(action schema.Action) bool {
 func isTranslated(action schema.Action) bool {
 	return action.Resource == "" && strings.HasPrefix(action.Path, "/container/") ||
 		action.Group == "virtualcluster.loft.sh" && action.Resource == "helmreleases" && (action.Verb == schema.VerbGet || action.Verb == schema.VerbList)
+}
+
+// listsDefinitions matches what some clients ask before they use any kind. In a cluster, that is the cluster's to allow.
+func listsDefinitions(action schema.Action) bool {
+	return action.Verb == schema.VerbList && action.Group == "apiextensions.k8s.io" && action.FullResource() == "customresourcedefinitions"
 }
 
 // isFiltered matches the lists and watches that the engine limits to what their caller may get.

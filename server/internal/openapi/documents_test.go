@@ -111,3 +111,11 @@ func TestWhatKubectlLooksFor(t *testing.T) {
 		}
 	}
 }
+
+func TestV2OfAClusterLeavesKubernetesItsNames(t *testing.T) {
+	t.Parallel()
+	inCluster := slices.DeleteFunc(allMethods(t), func(method *schema.Method) bool { return !method.InCluster() })
+	if document := string(must(V2(inCluster))); strings.Contains(document, `"io.k8s.`) {
+		t.Error("a definition would replace one of the cluster's")
+	}
+}

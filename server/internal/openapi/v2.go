@@ -35,6 +35,11 @@ func V2(methods []*schema.Method) ([]byte, error) {
 	for name, definition := range components.schemas {
 		definitions[name] = *definition
 	}
+	// Terraform's provider looks for metadata by Kubernetes' name. A document
+	// without this kind is merged into a cluster's, which has that name already.
+	if components.schemas["garret.apiextensions.v1.CustomResourceDefinition"] != nil {
+		definitions["io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta"] = definitions["garret.common.v1.ObjectMeta"]
+	}
 	document := spec.Swagger{SwaggerProps: spec.SwaggerProps{
 		Swagger:     "2.0",
 		Info:        &spec.Info{InfoProps: spec.InfoProps{Title: title, Version: "unversioned"}},
