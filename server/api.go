@@ -26,6 +26,7 @@ import (
 	"github.com/garret-io/garret/server/internal/helm"
 	"github.com/garret-io/garret/server/internal/hosted"
 	"github.com/garret-io/garret/server/internal/identity"
+	"github.com/garret-io/garret/server/internal/keda"
 	"github.com/garret-io/garret/server/internal/outbound"
 	"github.com/garret-io/garret/server/internal/provider"
 	"github.com/garret-io/garret/server/internal/proxy"
@@ -122,6 +123,7 @@ func newAPI(store *storage.Store, host *hosted.Host, config Config, front front)
 	a.stores = stores.Declare(a.engine, stores.Config{Fleet: a.fleet, Spaces: a.spaces, Authenticator: a.identity.Authenticator, Providers: a.providers})
 	templates := render.New(config.Logger)
 	a.push = push.Declare(a.engine, push.Config{Fleet: a.fleet, Authenticator: a.identity.Authenticator, Stores: a.stores, Templates: templates})
+	keda.Declare(a.engine, a.stores)
 	a.container = container.New(container.Config{
 		Virtual: a.vclusters, Tasks: a.tasks, Spaces: a.spaces.Spaces, Clock: config.Clock, URL: front.url, CA: front.ca,
 	})

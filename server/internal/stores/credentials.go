@@ -132,7 +132,7 @@ func obtain[T any](ctx context.Context, c *Credentials, action schema.Action, au
 		err = reader.allowed(session, action)
 	}
 	if err == nil && own {
-		err = c.feature.ReaderFor(c.consumer.Mandate, at.cluster).may(ctx, action)
+		err = c.feature.ReaderFor(c.consumer.Mandate, at.cluster).May(ctx, action)
 	}
 	if err == nil && !own {
 		err = c.refuseSquatters(session, action)

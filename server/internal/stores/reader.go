@@ -127,7 +127,7 @@ func (r *Reader) Token(ctx context.Context, namespace, account string, audiences
 
 // MayReadSecrets refuses unless every Secret of a namespace may be read. It makes no request.
 func (r *Reader) MayReadSecrets(ctx context.Context, namespace string) error {
-	return r.may(ctx, actionOn(schema.VerbGet, secrets, site{r.cluster, namespace}, ""))
+	return r.May(ctx, actionOn(schema.VerbGet, secrets, site{r.cluster, namespace}, ""))
 }
 
 func actionOn(verb string, resource kubeschema.GroupVersionResource, at site, name string) schema.Action {
@@ -171,7 +171,8 @@ func unavailable(name string, err error) error {
 	return err
 }
 
-func (r *Reader) may(ctx context.Context, action schema.Action) error {
+// May refuses an action in the cluster unless its RBAC allows it. It makes no request.
+func (r *Reader) May(ctx context.Context, action schema.Action) error {
 	session, err := r.enter(ctx, action)
 	if err != nil {
 		return err
