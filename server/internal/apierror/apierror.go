@@ -201,3 +201,11 @@ func upperSnake(camel string) string {
 	}
 	return snake.String()
 }
+
+// IgnoreNotFound is for requests whose aim is that an object be gone.
+func IgnoreNotFound(err error) error {
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}

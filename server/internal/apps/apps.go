@@ -39,7 +39,7 @@ func Declare(engine *resource.Engine, config Config) *Feature {
 	f := &Feature{Config: config, engine: engine}
 	f.Apps = resource.Declare(engine, resource.Rules[*v1.App]{
 		Routes:   rpc.Gateway(v1.RegisterAppServiceHandlerClient, v1.NewAppServiceClient),
-		Validate: validateApp,
+		Validate: validateApp, Admit: keepChartsAuthor,
 	})
 	rpc.Handle(f.Directory.Clusters.Service, "GetClusterCharts", f.getCharts)
 	rpc.Handle(f.Directory.Clusters.Service, "RefreshClusterCharts", f.refreshCharts)

@@ -2,10 +2,12 @@ package apps
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"strconv"
 	"time"
 
+	"google.golang.org/protobuf/proto"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
@@ -113,6 +115,14 @@ func configOf(spec *v1.AppSpec) *commonv1.HelmReleaseSpec {
 			Username: older.GetUsername(), Password: older.GetPassword(), InsecureSkipTlsVerify: older.GetInsecure(),
 		},
 	}
+}
+
+// keepChartsAuthor sees that an administrator who shares or labels an app does not vouch for its chart's address.
+func keepChartsAuthor(_ context.Context, old, next *v1.App, write *resource.Write) error {
+	if old != nil && next != nil && proto.Equal(configOf(old.GetSpec()).GetChart(), configOf(next.GetSpec()).GetChart()) {
+		write.Author = &write.Old.Author
+	}
+	return nil
 }
 
 func (f *Feature) byAdministrator(object *resource.Object) bool {

@@ -11,6 +11,7 @@ import (
 	"github.com/garret-io/garret/server/internal/errand"
 	"github.com/garret-io/garret/server/internal/rpc"
 	"github.com/garret-io/garret/server/internal/schema"
+	"github.com/garret-io/garret/server/internal/sleepmode"
 )
 
 // This file serves the releases of a connected cluster. The guards have seen that it exists.
@@ -51,7 +52,7 @@ func (f *Feature) releasesIn(ctx context.Context, cluster string, q query) (*clu
 }
 
 func ignoresSleep(ctx context.Context) bool {
-	return rpc.CallOf(ctx).Request.Header.Get(ignoreSleepHeader) == "true"
+	return rpc.CallOf(ctx).Request.Header.Get(sleepmode.IgnoreHeader) == "true"
 }
 
 func requireAddress(namespace, name string) error {

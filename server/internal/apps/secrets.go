@@ -29,15 +29,7 @@ import (
 
 // This file reads releases from the Secrets that Helm keeps them in, with the caller's own rights.
 
-const (
-	secretPrefix = "sh.helm.release.v1."
-	// A Secret can have 1 MiB.
-	secretsPerRequest = 25
-	// A tenant can change what answers in a virtual cluster, and it need not heed a limit.
-	maxSecretsBytes = 2 * secretsPerRequest << 20
-
-	ignoreSleepHeader = "X-Sleep-Mode-Ignore"
-)
+const secretPrefix = "sh.helm.release.v1."
 
 // release is the latest revision of a release.
 type release struct {
@@ -65,13 +57,14 @@ func (f *Feature) readPage(ctx context.Context, place errand.Place, q query, qui
 		return found, nil
 	}
 	client := f.Errands.For(authn.MandateOf(authz.CallerOf(ctx), "helmreleases"))
-	config := client.Kube(place)
-	config.Transport = secretsTransport{client, quiet}
-	core, err := corev1client.NewForConfig(config)
+	if quiet {
+		client = client.Quiet()
+	}
+	secrets, err := helm.Secrets(client.Kube(place), q.namespace)
 	if err != nil {
 		return nil, err
 	}
-	for secret, err := range latestRevisions(ctx, core.Secrets(q.namespace), q.name) {
+	for secret, err := range latestRevisions(ctx, secrets, q.name) {
 		if err != nil {
 			return nil, explain(ctx, err)
 		}
@@ -105,26 +98,9 @@ func explain(ctx context.Context, err error) error {
 	return refusal
 }
 
-type secretsTransport struct {
-	next  http.RoundTripper
-	quiet bool
-}
-
-func (t secretsTransport) RoundTrip(request *http.Request) (*http.Response, error) {
-	if t.quiet {
-		request = request.Clone(request.Context())
-		request.Header.Set(ignoreSleepHeader, "true")
-	}
-	response, err := t.next.RoundTrip(request)
-	if err == nil {
-		response.Body = http.MaxBytesReader(nil, response.Body, maxSecretsBytes)
-	}
-	return response, err
-}
-
 // latestRevisions yields one Secret for each release, or for the one of a name. Those of a release are listed together.
 func latestRevisions(ctx context.Context, secrets corev1client.SecretInterface, name string) iter.Seq2[*corev1.Secret, error] {
-	options := metav1.ListOptions{LabelSelector: "owner=helm,status!=superseded", Limit: secretsPerRequest}
+	options := metav1.ListOptions{LabelSelector: "owner=helm,status!=superseded", Limit: helm.SecretsPerRequest}
 	if name != "" {
 		options.LabelSelector += ",name=" + name
 	}

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/garret-io/garret/server/internal/apierror"
 	"github.com/garret-io/garret/server/internal/cluster"
 	"github.com/garret-io/garret/server/internal/spaces"
 )
@@ -130,7 +131,7 @@ func (r *round) hasLost(ctx context.Context, w *wait) bool {
 	defer cancel()
 	namespace, err := cluster.Namespaces.Get(ctx, at.Link, "", w.Namespace)
 	_, holder := spaces.OwnerOf(namespace)
-	return cluster.IgnoreNotFound(err) == nil && (holder != r.rights.Meta().GetUid() || namespace.DeletionTimestamp != nil)
+	return apierror.IgnoreNotFound(err) == nil && (holder != r.rights.Meta().GetUid() || namespace.DeletionTimestamp != nil)
 }
 
 // refuse answers the claims that cannot be met, unless some slice may be charged

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/garret-io/garret/server/internal/apierror"
 	"github.com/garret-io/garret/server/internal/cluster"
 	"github.com/garret-io/garret/server/internal/spaces"
 	"github.com/garret-io/garret/server/internal/workload"
@@ -274,7 +275,7 @@ func (c *closing) restore(ctx context.Context) error {
 	for {
 		quota, err := cluster.ResourceQuotas.Get(ctx, c.Link, c.namespace, sliceName)
 		if err != nil {
-			return cluster.IgnoreNotFound(err)
+			return apierror.IgnoreNotFound(err)
 		}
 		if isOpen(quota) || c.mark > 0 && markOf(quota.Spec.Hard) > c.mark {
 			return nil

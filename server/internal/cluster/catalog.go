@@ -10,6 +10,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/garret-io/garret/server/internal/apierror"
 )
 
 // catalogAge is how long a resource is trusted to stay what it is.
@@ -43,7 +45,7 @@ func (s *Session) DescribePreferred(ctx context.Context, resource schema.GroupRe
 	group := metav1.APIGroup{Versions: []metav1.GroupVersionForDiscovery{{Version: "v1"}}}
 	if resource.Group != "" && isSegment(resource.Group) {
 		if err := s.exchange(ctx, "/apis/"+resource.Group, nil, &group); err != nil {
-			return nil, IgnoreNotFound(err)
+			return nil, apierror.IgnoreNotFound(err)
 		}
 	}
 	for _, served := range group.Versions {
@@ -67,7 +69,7 @@ func (s *Session) discover(ctx context.Context, api schema.GroupVersion, wanted 
 		}
 		var list metav1.APIResourceList
 		if err := s.exchange(ctx, path.Join(root, api.Group, api.Version), nil, &list); err != nil {
-			return nil, IgnoreNotFound(err)
+			return nil, apierror.IgnoreNotFound(err)
 		}
 		known = page{list.APIResources, time.Now()}
 		s.catalog.pages.Store(api, known)

@@ -58,11 +58,3 @@ func (s *Session) Explain(err error) error {
 func IsRefusal(err error) bool {
 	return apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsForbidden(err) || apierrors.IsMethodNotSupported(err)
 }
-
-// IgnoreNotFound is for requests whose aim is that an object be gone.
-func IgnoreNotFound(err error) error {
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
-	return err
-}

@@ -16,6 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/garret-io/garret/server/internal/apierror"
 )
 
 // How Garret marks what it writes.
@@ -109,7 +111,7 @@ func (l *Link) Apply(ctx context.Context, object Managed, dryRun bool) error {
 	options := metav1.ApplyOptions{FieldManager: FieldManager, Force: true, DryRun: DryRun(dryRun)}
 	_, err := client.Apply(ctx, name, object.Content, options)
 	if changesRole(err) {
-		if err = IgnoreNotFound(client.Delete(ctx, name, metav1.DeleteOptions{DryRun: options.DryRun})); err == nil && !dryRun {
+		if err = apierror.IgnoreNotFound(client.Delete(ctx, name, metav1.DeleteOptions{DryRun: options.DryRun})); err == nil && !dryRun {
 			_, err = client.Apply(ctx, name, object.Content, options)
 		}
 	}
@@ -128,5 +130,5 @@ func (l *Link) Remove(ctx context.Context, resource schema.GroupVersionResource,
 	if err == nil && IsManaged(found) {
 		err = client.Delete(ctx, name, *metav1.NewPreconditionDeleteOptions(string(found.GetUID())))
 	}
-	return IgnoreNotFound(err)
+	return apierror.IgnoreNotFound(err)
 }

@@ -11,6 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilversion "k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/apimachinery/pkg/version"
+
+	"github.com/garret-io/garret/server/internal/apierror"
 )
 
 // probePatience bounds each question to a cluster about itself.
@@ -55,7 +57,7 @@ func (l *Link) Examine(ctx context.Context) (facts Facts, failure *Failure) {
 		return facts, diagnose(err)
 	}
 	var admission metav1.APIResourceList
-	if err := l.exchange(ctx, "/apis/admissionregistration.k8s.io/v1", nil, &admission); IgnoreNotFound(err) != nil {
+	if err := l.exchange(ctx, "/apis/admissionregistration.k8s.io/v1", nil, &admission); apierror.IgnoreNotFound(err) != nil {
 		return facts, diagnose(err)
 	}
 	facts.ID = string(system.UID)

@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
+
+	"github.com/garret-io/garret/server/internal/apierror"
 )
 
 // Resource is a resource whose objects decode to T. It stands in for client-go's
@@ -78,7 +80,7 @@ func (r Resource[T]) Update(ctx context.Context, link *Link, object *T, dryRun b
 
 // Delete deletes an object if it is still that very version. One that has gone is no failure.
 func (r Resource[T]) Delete(ctx context.Context, link *Link, object metav1.Object, dryRun bool) error {
-	return IgnoreNotFound(link.Client(r.GroupVersionResource, object.GetNamespace()).Delete(ctx, object.GetName(), metav1.DeleteOptions{
+	return apierror.IgnoreNotFound(link.Client(r.GroupVersionResource, object.GetNamespace()).Delete(ctx, object.GetName(), metav1.DeleteOptions{
 		Preconditions: &metav1.Preconditions{UID: new(object.GetUID()), ResourceVersion: new(object.GetResourceVersion())},
 		DryRun:        DryRun(dryRun),
 	}))

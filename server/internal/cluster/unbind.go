@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	rbacv1 "k8s.io/api/rbac/v1"
+
+	"github.com/garret-io/garret/server/internal/apierror"
 )
 
 // Unwanted picks the subjects to take out of a binding.
@@ -39,7 +41,7 @@ func (l *Link) unbindAll(ctx context.Context, resource Resource[rbacv1.RoleBindi
 func (l *Link) narrow(ctx context.Context, resource Resource[rbacv1.RoleBinding], binding *rbacv1.RoleBinding) (err error) {
 	if len(binding.Subjects)+len(binding.Finalizers) > 0 { // a deleted binding grants for as long as a finalizer holds it
 		if binding, err = resource.Update(ctx, l, binding, false); err != nil || len(binding.Subjects) > 0 {
-			return IgnoreNotFound(err)
+			return apierror.IgnoreNotFound(err)
 		}
 	}
 	return resource.Delete(ctx, l, binding, false)

@@ -74,7 +74,7 @@ func stateOf(f *found) containerv1.Cluster_Status {
 		return containerv1.Cluster_RECONCILING
 	case status.GetPhase() == vcluster.PhaseFailed:
 		return containerv1.Cluster_ERROR
-	case status.GetReason() == "Asleep", status.GetControlPlaneReady() && status.GetObservedGeneration() == f.meta().GetGeneration():
+	case status.GetReason() == vcluster.ReasonAsleep, status.GetControlPlaneReady() && status.GetObservedGeneration() == f.meta().GetGeneration():
 		return containerv1.Cluster_RUNNING
 	case status.GetVersion() == "": // it has never run
 		return containerv1.Cluster_PROVISIONING

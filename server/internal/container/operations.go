@@ -92,7 +92,11 @@ func (p *place) hasOperation(task *v1.Task) bool {
 	if uid, ok := task.GetMetadata().GetAnnotations()[annotationProject]; ok {
 		return uid == p.owner.Meta().GetUid()
 	}
-	// It came through another door.
+	return p.owns(task, target) // it came through another door
+}
+
+// owns reports whether a task's virtual cluster is, or will be, the project's. Unlike an annotation, a stranger cannot feign that.
+func (p *place) owns(task *v1.Task, target resource.Address) bool {
 	if space := resource.As[*clusterv1.Space](p.Spaces.LookupIn(target.Cluster, "", target.Namespace)); space != nil {
 		return authz.GroupOf(space.GetSpec()) == p.owner.Group()
 	}

@@ -61,7 +61,7 @@ func (p *place) survey() (all []*found) {
 		case !ok:
 		case at[address] != nil:
 			at[address].task = object
-		case task.GetSpec().GetTask().GetVirtualClusterCreation() != nil && p.hasOperation(task):
+		case task.GetSpec().GetTask().GetVirtualClusterCreation() != nil && p.owns(task, address):
 			at[address] = &found{Address: address, task: object}
 		}
 	}

@@ -40,7 +40,11 @@ func (r *Runner) For(mandate authn.Mandate) *Client { return &Client{runner: r, 
 type Client struct {
 	runner  *Runner
 	mandate authn.Mandate
+	quiet   bool
 }
+
+// Quiet returns a client whose requests neither wake a space nor keep it awake.
+func (c *Client) Quiet() *Client { return &Client{runner: c.runner, mandate: c.mandate, quiet: true} }
 
 // Place is a cluster, or with a namespace and a name, a virtual cluster in it.
 type Place struct{ Cluster, Namespace, VirtualCluster string }

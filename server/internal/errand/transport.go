@@ -10,12 +10,17 @@ import (
 
 	"github.com/garret-io/garret/server/internal/authn"
 	"github.com/garret-io/garret/server/internal/rpc"
+	"github.com/garret-io/garret/server/internal/sleepmode"
 )
 
 var errBrokeOff = errors.New("the answer broke off")
 
 // RoundTrip runs the door's handler in a goroutine, and pipes its answer.
 func (c *Client) RoundTrip(outer *http.Request) (*http.Response, error) {
+	if err := context.Cause(outer.Context()); err != nil { // or a write could outrun its cancellation
+		_ = cmp.Or[io.ReadCloser](outer.Body, http.NoBody).Close()
+		return nil, err
+	}
 	// The door must see none of the caller's values, such as Garret's own rights.
 	ctx, cancel := context.WithCancel(authn.WithMandate(context.Background(), c.mandate))
 	detach := context.AfterFunc(outer.Context(), cancel)
@@ -27,6 +32,9 @@ func (c *Client) RoundTrip(outer *http.Request) (*http.Response, error) {
 	inner.RequestURI, inner.Body = inner.URL.RequestURI(), cmp.Or[io.ReadCloser](inner.Body, http.NoBody)
 	if inner.UserAgent() == "" {
 		inner.Header.Set("User-Agent", "garret")
+	}
+	if c.quiet {
+		inner.Header.Set(sleepmode.IgnoreHeader, "true")
 	}
 	inner.Header.Del("Upgrade")
 	answer := &pipedAnswer{

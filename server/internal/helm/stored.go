@@ -13,7 +13,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/retry"
 )
@@ -101,11 +100,10 @@ func (r *Runner) Settle(ctx context.Context, kube *rest.Config, namespace, name,
 	if err != nil {
 		return err
 	}
-	client, err := corev1client.NewForConfig(kube)
+	secrets, err := Secrets(kube, namespace)
 	if err != nil {
 		return err
 	}
-	secrets := client.Secrets(namespace)
 	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		// A job holds one revision, or two while it undoes a failure.
 		held, err := secrets.List(ctx, metav1.ListOptions{LabelSelector: selector.String(), Limit: 4})

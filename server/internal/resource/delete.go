@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/proto"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 
@@ -135,7 +134,7 @@ func (k *Kind) deleteCollection(ctx context.Context, request *commonv1.DeleteCol
 	asked.only = func(current *Object) bool { return chosen.show(current) != nil }
 	return &commonv1.Status{Status: metav1.StatusSuccess}, inParallel(chosen.within(k.objects.Snapshot(), ""), func(object *Object) error {
 		_, _, err := k.delete(ctx, AddressOf(object.Meta()), asked)
-		return ignoreNotFound(err)
+		return apierror.IgnoreNotFound(err)
 	})
 }
 
@@ -148,11 +147,4 @@ func inParallel(objects iter.Seq[*Object], write func(*Object) error) error {
 		writing.Go(func() error { return write(object) })
 	}
 	return writing.Wait()
-}
-
-func ignoreNotFound(err error) error {
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
-	return err
 }

@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
+	"github.com/garret-io/garret/server/internal/apierror"
 	"github.com/garret-io/garret/server/internal/schema"
 	"github.com/garret-io/garret/storage"
 )
@@ -150,7 +151,7 @@ func (e *Engine) collectDependent(ctx context.Context, dependent *Object) error 
 		return nil
 	case len(meta.GetOwnerReferences()):
 		_, _, err := dependent.Kind.delete(ctx, AddressOf(meta), asked)
-		return ignoreNotFound(err) // if it changed instead, it is in the queue again
+		return apierror.IgnoreNotFound(err) // if it changed instead, it is in the queue again
 	}
 	return disown(ctx, dependent, lost)
 }

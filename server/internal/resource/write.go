@@ -20,6 +20,8 @@ import (
 const (
 	// maxStoredBytes leaves room for the key and the envelope in etcd's default 1.5 MiB.
 	maxStoredBytes = 1_500_000
+	// statusRoom is how far Garret's own changes may pass that, so that a full object can still get its status.
+	statusRoom = 48 << 10
 	// serverManager holds the fields that Garret itself writes.
 	serverManager = "garret"
 )
@@ -29,6 +31,7 @@ type writeOptions struct {
 	dryRun  bool
 	manager string
 	applied bool // the managed fields are complete already
+	spare   int  // bytes allowed beyond maxStoredBytes
 }
 
 // attempt is one try at a write, on one version of its object.
@@ -152,7 +155,7 @@ func (a *attempt) commit(ctx context.Context) (*Object, error) {
 	switch {
 	case meta.GetDeletionTimestamp() != nil && len(meta.GetFinalizers()) == 0 && a.Kind.rules.Origin == nil:
 		err = a.remove(ctx)
-	case len(data) > maxStoredBytes && meta.GetDeletionTimestamp() == nil:
+	case len(data) > maxStoredBytes+a.spare && meta.GetDeletionTimestamp() == nil:
 		err = apierror.TooLarge("%s %q would take %d bytes in storage, and the limit is %d",
 			a.Kind.GroupResource(), meta.GetName(), len(data), maxStoredBytes)
 	case !a.DryRun:
@@ -244,7 +247,7 @@ func sameManagers(these, those []*commonv1.ManagedFieldsEntry) bool {
 // validated, so that a stricter rule cannot strand a stored object. Of an
 // object with an [Origin], it changes only the store's copy.
 func (k *Kind) Amend(ctx context.Context, object *Object, edit func(schema.Object)) error {
-	_, err := k.transact(AsServer(ctx), AddressOf(object.Meta()), writeOptions{}, func(a *attempt) (*Object, error) {
+	_, err := k.transact(AsServer(ctx), AddressOf(object.Meta()), writeOptions{spare: statusRoom}, func(a *attempt) (*Object, error) {
 		if a.Old == nil || a.Old.Meta().GetUid() != object.Meta().GetUid() {
 			return nil, nil
 		}

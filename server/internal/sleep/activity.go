@@ -42,7 +42,7 @@ func (f *Feature) Visit(ctx context.Context, session *cluster.Session, rights *a
 	if !cluster.IsSpace(namespace) {
 		return nil
 	}
-	if cluster.IsNamespaces(action) && !action.InVirtualCluster() || header.Get("X-Sleep-Mode-Ignore") == "true" || sleepmode.Ignores(namespace.Annotations, action, rights.Groups) {
+	if cluster.IsNamespaces(action) && !action.InVirtualCluster() || header.Get(sleepmode.IgnoreHeader) == "true" || sleepmode.Ignores(namespace.Annotations, action, rights.Groups) {
 		if space := f.spaces.LookupIn(session.Name, "", name); space != nil && f.spaces.Warn(space) != "" &&
 			f.fleet.Directory.Decide(rights, authz.ActionOn(schema.VerbGet, f.spaces, space.Meta()), space).Allowed() {
 			rpc.CallOf(ctx).Warn(f.spaces.Warn(space))
@@ -238,7 +238,7 @@ func (f *Feature) restate(ctx context.Context, session *cluster.Session, name st
 	for {
 		namespace, err := cluster.Namespaces.Get(ctx, session.Link, "", name)
 		if err != nil || !cluster.IsSpace(namespace) || namespace.DeletionTimestamp != nil {
-			return nil, cluster.IgnoreNotFound(err)
+			return nil, apierror.IgnoreNotFound(err)
 		}
 		stamped := change(namespace, sleepmode.Parse(namespace.Annotations).Heed(sleepmode.StateOf(namespace), f.now())).Stamp(namespace)
 		if cluster.SameMetadata(stamped, namespace) {

@@ -196,7 +196,7 @@ func unparkAll(ctx context.Context, session *cluster.Session, namespace string, 
 				err = other(w)
 			}
 			if err != nil {
-				return cluster.IgnoreNotFound(err)
+				return apierror.IgnoreNotFound(err)
 			}
 			return change(ctx, session, w, restored)
 		}))
@@ -219,7 +219,7 @@ func eachWorkload(ctx context.Context, session *cluster.Session, namespace strin
 			for _, w := range found {
 				visiting.Go(func() error { return visit(w) })
 			}
-			return cluster.IgnoreNotFound(err)
+			return apierror.IgnoreNotFound(err)
 		})
 	}
 	return errors.Join(listing.Wait(), visiting.Wait())
@@ -245,7 +245,7 @@ func change(ctx context.Context, session *cluster.Session, w workload.Workload, 
 		}
 		w, err = w.Kind.Get(ctx, session.Link, w.GetNamespace(), w.GetName())
 	}
-	if cluster.IgnoreNotFound(err) != nil {
+	if apierror.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	return nil

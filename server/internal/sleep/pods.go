@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	podresource "k8s.io/component-helpers/resource"
 
+	"github.com/garret-io/garret/server/internal/apierror"
 	"github.com/garret-io/garret/server/internal/cluster"
 	"github.com/garret-io/garret/server/internal/sleepmode"
 	"github.com/garret-io/garret/server/internal/workload"
@@ -82,7 +83,7 @@ func (s *site) sweep(ctx context.Context, namespace *corev1.Namespace, spared []
 			continue
 		}
 		goes, err := s.mustGo(ctx, each, settings.DeleteAllPods)
-		if cluster.IgnoreNotFound(err) != nil {
+		if apierror.IgnoreNotFound(err) != nil {
 			return err
 		}
 		if goes {
@@ -95,13 +96,13 @@ func (s *site) sweep(ctx context.Context, namespace *corev1.Namespace, spared []
 	// The cache of pods may be ahead of that of namespaces, and show the pods of a space that has woken.
 	fresh, err := cluster.Namespaces.Get(ctx, s.session.Link, "", namespace.Name)
 	if err != nil || !sleepmode.StateOf(fresh).Down() {
-		return cluster.IgnoreNotFound(err)
+		return apierror.IgnoreNotFound(err)
 	}
 	client := s.session.Client(workload.Pods.GroupVersionResource, namespace.Name)
 	for _, each := range unwanted {
 		failure := client.Delete(ctx, each.Name, *metav1.NewPreconditionDeleteOptions(string(each.UID)))
 		if !apierrors.IsConflict(failure) { // or it has gone, and another has its name
-			err = errors.Join(err, cluster.IgnoreNotFound(failure))
+			err = errors.Join(err, apierror.IgnoreNotFound(failure))
 		}
 	}
 	return err

@@ -8,6 +8,9 @@ import (
 	"github.com/garret-io/garret/server/internal/schema"
 )
 
+// IgnoreHeader, with the value "true", keeps a request from counting as activity.
+const IgnoreHeader = "X-Sleep-Mode-Ignore"
+
 const (
 	keyIgnoreAll           = Prefix + "ignore-all"
 	keyIgnoreGroups        = Prefix + "ignore-groups"

@@ -137,7 +137,7 @@ func (s site) evict(ctx context.Context, namespace string, goal aim) error {
 	}
 	binding, err := cluster.RoleBindings.Get(ctx, s.session.Link, namespace, ownerBinding)
 	if err != nil || goal.owned && slices.Equal(binding.Subjects, cluster.Groups(goal.Owner)) {
-		return cluster.IgnoreNotFound(err)
+		return apierror.IgnoreNotFound(err)
 	}
 	return cluster.RoleBindings.Delete(ctx, s.session.Link, binding, false)
 }

@@ -103,16 +103,16 @@ func (s site) displace(ctx context.Context, object cluster.Managed) error {
 	client, name := s.session.Client(object.Resource, object.Namespace), object.Content.GetName()
 	found, err := client.Get(ctx, name, metav1.GetOptions{})
 	if err != nil || cluster.IsManaged(found) {
-		return cluster.IgnoreNotFound(err)
+		return apierror.IgnoreNotFound(err)
 	}
 	if len(found.GetFinalizers()) > 0 {
 		found.SetFinalizers(nil)
 		if found, err = client.Update(ctx, found, metav1.UpdateOptions{FieldManager: cluster.FieldManager}); err != nil {
-			return cluster.IgnoreNotFound(err)
+			return apierror.IgnoreNotFound(err)
 		}
 	}
 	unchanged := &metav1.Preconditions{ResourceVersion: new(found.GetResourceVersion())}
-	return cluster.IgnoreNotFound(client.Delete(ctx, name, metav1.DeleteOptions{Preconditions: unchanged}))
+	return apierror.IgnoreNotFound(client.Delete(ctx, name, metav1.DeleteOptions{Preconditions: unchanged}))
 }
 
 // breaksSchema matches an apply with an unknown field or a wrong type, which an API server takes for a fault of its own.

@@ -54,7 +54,7 @@ func (o origin) Read(ctx context.Context, address resource.Address) (schema.Obje
 func (s site) namespace(ctx context.Context, name string) (*corev1.Namespace, error) {
 	namespace, err := cluster.Namespaces.Get(ctx, s.session.Link, "", name)
 	if err != nil || !cluster.IsSpace(namespace) {
-		return nil, cluster.IgnoreNotFound(err)
+		return nil, apierror.IgnoreNotFound(err)
 	}
 	return namespace, nil
 }

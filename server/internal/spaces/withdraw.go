@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/garret-io/garret/server/internal/apierror"
 	"github.com/garret-io/garret/server/internal/authz"
 	"github.com/garret-io/garret/server/internal/cluster"
 )
@@ -50,12 +51,12 @@ func (s site) release(ctx context.Context, namespace *corev1.Namespace) error {
 				client := s.session.Client(name.kind().GroupVersion().WithResource(served.Name), namespace.Name)
 				_, err = client.Patch(ctx, name.Name, types.MergePatchType, unmanage, metav1.PatchOptions{FieldManager: cluster.FieldManager})
 			}
-			if cluster.IgnoreNotFound(err) != nil {
+			if apierror.IgnoreNotFound(err) != nil {
 				return err
 			}
 		}
 		_, err := cluster.Namespaces.Update(ctx, s.session.Link, unstamp(namespace), false)
-		return cluster.IgnoreNotFound(err)
+		return apierror.IgnoreNotFound(err)
 	})
 }
 

@@ -16,6 +16,7 @@ import (
 	clusterv1 "github.com/garret-io/garret/gen/garret/cluster/v1"
 	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
 	v1 "github.com/garret-io/garret/gen/garret/management/v1"
+	"github.com/garret-io/garret/server/internal/apierror"
 	"github.com/garret-io/garret/server/internal/authz"
 	"github.com/garret-io/garret/server/internal/cluster"
 	"github.com/garret-io/garret/server/internal/errand"
@@ -130,9 +131,6 @@ func (f *Feature) virtualCluster(place errand.Place) *resource.Object {
 
 // readiness returns a step that waits until a virtual cluster answers, and wakes it if need be.
 func (w *work) readiness(place errand.Place) step {
-	look := func(ctx context.Context) error {
-		return w.client.Do(ctx, http.MethodGet, place.Path()+"/version", nil, nil)
-	}
 	return step{
 		name: fmt.Sprintf("Waiting for virtual cluster %q", place.VirtualCluster),
 		try: func(context.Context) error {
@@ -144,16 +142,12 @@ func (w *work) readiness(place errand.Place) step {
 				if failure = w.requireSight(place); failure != nil {
 					return true
 				}
+				if failure = w.wake(ctx, place); failure != nil {
+					return true
+				}
 				virtual := resource.As[*clusterv1.VirtualCluster](w.virtualCluster(place))
 				status := virtual.GetStatus()
-				if status.GetReason() == vcluster.ReasonAsleep {
-					if err := look(ctx); apierrors.IsForbidden(err) {
-						failure = err
-					}
-				}
 				switch {
-				case failure != nil:
-					return true
 				case status.GetObservedGeneration() != virtual.GetMetadata().GetGeneration():
 					return false
 				case status.GetPhase() == vcluster.PhaseFailed:
@@ -168,6 +162,20 @@ func (w *work) readiness(place errand.Place) step {
 			return cmp.Or(err, failure)
 		},
 	}
+}
+
+// wake fails if a virtual cluster stays asleep, since no waiting would change that.
+func (w *work) wake(ctx context.Context, place errand.Place) error {
+	asleep := func() bool {
+		return resource.As[*clusterv1.VirtualCluster](w.virtualCluster(place)).GetStatus().GetReason() == vcluster.ReasonAsleep
+	}
+	if !asleep() {
+		return nil
+	}
+	if err := w.client.Do(ctx, http.MethodGet, place.Path()+"/version", nil, nil); asleep() {
+		return err
+	}
+	return nil
 }
 
 // requireSight makes no difference between a virtual cluster that is missing and one that is hidden.
@@ -197,6 +205,11 @@ func (w *work) planUpgrade(upgrade *v1.VirtualClusterUpgradeTask, place errand.P
 	}, w.readiness(place)}
 }
 
+// predates reports whether an object was made while the task was queued or interrupted, and so was not meant.
+func (w *work) predates(object *resource.Object) bool {
+	return w.task.GetMetadata().GetCreationTimestamp().GetSeconds() < object.Meta().GetCreationTimestamp().GetSeconds()
+}
+
 func (w *work) planDeletion(deletion *v1.VirtualClusterDeletionTask, place errand.Place) []step {
 	remove := func(ctx context.Context, path string) error {
 		return w.client.Do(ctx, http.MethodDelete, path, nil, nil)
@@ -209,7 +222,10 @@ func (w *work) planDeletion(deletion *v1.VirtualClusterDeletionTask, place erran
 			if doomed == nil {
 				return nil
 			}
-			if err := cluster.IgnoreNotFound(remove(ctx, virtualClusterPath(place))); err != nil {
+			if w.predates(doomed) {
+				return fmt.Errorf("virtual cluster %q is newer than this task, and is left alone", place.VirtualCluster)
+			}
+			if err := apierror.IgnoreNotFound(remove(ctx, virtualClusterPath(place))); err != nil {
 				return err
 			}
 			return w.virtualChanged.Await(ctx, func() bool {
@@ -225,8 +241,13 @@ func (w *work) planDeletion(deletion *v1.VirtualClusterDeletionTask, place erran
 	return append(steps, step{
 		name: fmt.Sprintf("Deleting space %q", place.Namespace),
 		take: func(ctx context.Context, _ bool) error {
+			for left := range w.Virtual.VirtualClusters.Within(place.Cluster, place.Namespace) {
+				if w.predates(left) {
+					return fmt.Errorf("space %q has a virtual cluster that is newer than this task, and is left alone", place.Namespace)
+				}
+			}
 			if doomed := space(); doomed != nil && !doomed.Deleting() {
-				if err := cluster.IgnoreNotFound(remove(ctx, spacesPath(place.Cluster)+"/"+place.Namespace)); err != nil {
+				if err := apierror.IgnoreNotFound(remove(ctx, spacesPath(place.Cluster)+"/"+place.Namespace)); err != nil {
 					return err
 				}
 			}

@@ -84,9 +84,14 @@ func (w *work) plan() (steps []step, err error) {
 	return steps, err
 }
 
+// newSpaceOf returns the name of the space that a task makes, if it makes one.
+func newSpaceOf(spec *v1.TaskSpec) string {
+	return cmp.Or(spec.GetTask().GetSpaceCreation(), spec.GetTask().GetVirtualClusterCreation().GetSpaceCreation()).GetMetadata().GetName()
+}
+
 // spaceOf returns the namespace of the connected cluster that a task works in, if it names one.
 func spaceOf(spec *v1.TaskSpec) string {
-	return cmp.Or(placeOf(spec).Namespace, VirtualClusterOf(spec).Namespace,
+	return cmp.Or(newSpaceOf(spec), placeOf(spec).Namespace, VirtualClusterOf(spec).Namespace,
 		spec.GetTask().GetHelm().GetRelease().GetNamespace(), spec.GetTarget().GetCluster().GetNamespace())
 }
 

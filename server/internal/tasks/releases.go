@@ -31,15 +31,18 @@ func builtinsAt(place errand.Place, namespace string) apps.Builtins {
 	}
 }
 
+func (w *work) invalid(fault *field.Error) error {
+	return w.Tasks.Invalid(w.task.GetMetadata().GetName(), fault)
+}
+
 // planNewApps is for a space or a virtual cluster that the task has just made.
 func (w *work) planNewApps(wanted []*v1.TaskApp, place errand.Place, namespace string, path *field.Path) ([]step, error) {
 	return w.planApps(&v1.AppInstallationTask{Type: string(helm.Install), Apps: wanted}, place, namespace, path)
 }
 
 func (w *work) planApps(installation *v1.AppInstallationTask, place errand.Place, namespace string, path *field.Path) (steps []step, err error) {
-	invalid := func(fault *field.Error) error { return w.Tasks.Invalid(w.task.GetMetadata().GetName(), fault) }
 	if count := len(installation.GetApps()); count > maxApps {
-		return nil, invalid(field.TooMany(path.Child("apps"), count, maxApps))
+		return nil, w.invalid(field.TooMany(path.Child("apps"), count, maxApps))
 	}
 	operation := operationOf(installation.GetType())
 	for _, wanted := range installation.GetApps() {
@@ -57,7 +60,7 @@ func (w *work) planApps(installation *v1.AppInstallationTask, place errand.Place
 		job.Operation, job.Args = operation, installation.GetArgs()
 		next := w.release(job, place, resource.As[*v1.App](app).GetSpec().GetStreamContainer())
 		if slices.ContainsFunc(steps, func(earlier step) bool { return earlier.name == next.name }) {
-			return nil, invalid(field.Duplicate(path.Child("apps", "releaseName"), job.Name))
+			return nil, w.invalid(field.Duplicate(path.Child("apps", "releaseName"), job.Name))
 		}
 		steps = append(steps, next)
 	}
@@ -77,7 +80,9 @@ func (w *work) planHelm(wanted *v1.HelmTask, place errand.Place, namespace strin
 			}, builtinsAt(place, namespace))
 		}
 	} else if job.ValuesTemplate = config.GetParameters() != ""; job.ValuesTemplate {
-		job.Parameters, err = helm.ReadValues(config.GetParameters())
+		if job.Parameters, err = helm.ReadValues(config.GetParameters()); err != nil {
+			err = w.invalid(field.Invalid(workPath.Child("helm", "release", "config", "parameters"), field.OmitValueType{}, err.Error()))
+		}
 	}
 	if err != nil {
 		return nil, err

@@ -2,25 +2,17 @@ package tasks
 
 import (
 	"cmp"
-	"context"
-	"fmt"
-	"net/http"
 	"strconv"
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
 	v1 "github.com/garret-io/garret/gen/garret/management/v1"
-	"github.com/garret-io/garret/server/internal/apierror"
-	"github.com/garret-io/garret/server/internal/authz"
 	"github.com/garret-io/garret/server/internal/errand"
 	"github.com/garret-io/garret/server/internal/helm"
-	"github.com/garret-io/garret/server/internal/resource"
 	"github.com/garret-io/garret/server/internal/schema"
 )
 
@@ -139,80 +131,4 @@ func VirtualClusterOf(spec *v1.TaskSpec) errand.Place {
 		return errand.Place{}
 	}
 	return place
-}
-
-func (f *Feature) admit(ctx context.Context, old, next *v1.Task, write *resource.Write) error {
-	caller, name := authz.CallerOf(ctx), next.GetMetadata().GetName()
-	switch {
-	case next == nil || caller == nil:
-		return nil
-	case old != nil && !proto.Equal(old.GetSpec(), next.GetSpec()):
-		return f.Tasks.Invalid(name, field.Forbidden(field.NewPath("spec"), "a task cannot be changed; make another"))
-	case old != nil:
-		return nil
-	}
-	spec, scope := next.GetSpec(), caller.KeySpec().GetScope()
-	if len(spec.GetScope().GetRules()) == 0 && len(scope.GetRules()) > 0 {
-		spec.Scope = proto.CloneOf(scope)
-	}
-	if !authz.WithinScope(spec.GetScope(), scope) {
-		return authz.Forbidden(schema.Action{}, "spec.scope is wider than the scope of the access key in use")
-	}
-	cluster := placeOf(spec).Cluster
-	if !caller.Admitted(cluster) {
-		return authz.Forbidden(schema.Action{}, "%s cannot run a task in cluster %q: no ClusterAccess lets them into the cluster", caller.Rights, cluster)
-	}
-	target := resource.As[*v1.Cluster](f.Directory.Clusters.Lookup("", cluster))
-	if target == nil {
-		return apierrors.NewNotFound(f.Directory.Clusters.GroupResource(), cluster)
-	}
-	next.Status = queued(caller, target)
-	if owner := f.Directory.Holder(authz.GroupOf(spec.GetOwner())); owner != nil {
-		next.Status.Owner = owner.OwnerInfo()
-	}
-	if err := f.findRoom(caller, next, write); err != nil {
-		return err
-	}
-	return f.rehearse(ctx, next)
-}
-
-// findRoom refuses a task too many, and a second one that would change the same virtual cluster.
-func (f *Feature) findRoom(caller *authz.Caller, task *v1.Task, write *resource.Write) error {
-	creator, virtual, waiting := task.GetStatus().GetCreatorUid(), VirtualClusterOf(task.GetSpec()), 0
-	write.Fence(creatorTerm(creator))
-	if virtual.VirtualCluster != "" {
-		write.Fence(virtual.Path())
-	}
-	for object := range f.Tasks.Find(unfinishedTerm) {
-		other := resource.As[*v1.Task](object)
-		if virtual.VirtualCluster != "" && VirtualClusterOf(other.GetSpec()) == virtual && !object.Deleting() {
-			rival := "another task"
-			if caller.Allow(schema.VerbGet, object) == nil {
-				rival = fmt.Sprintf("task %q", object.Meta().GetName())
-			}
-			return apierror.New(http.StatusConflict, metav1.StatusReasonConflict, "%s is at work on virtual cluster %q; wait until it has ended", rival, virtual.VirtualCluster)
-		}
-		if other.GetStatus().GetCreatorUid() == creator {
-			waiting++
-		}
-	}
-	if waiting >= maxUnfinishedEach {
-		const patience = 10 // seconds
-		return apierrors.NewTooManyRequests(fmt.Sprintf("%s has %d unfinished tasks, which is the limit; wait, or delete some", caller.Rights, waiting), patience)
-	}
-	return nil
-}
-
-// rehearse finds at once what would fail a task when it begins.
-func (f *Feature) rehearse(ctx context.Context, task *v1.Task) error {
-	steps, err := f.workOf(task).plan()
-	if err != nil || steps[0].try == nil {
-		return err
-	}
-	// No dry run can try a virtual cluster whose space is still to be made.
-	owner := authz.GroupOf(task.GetSpec().GetTask().GetVirtualClusterCreation().GetSpaceCreation().GetOwner())
-	if err := steps[0].try(ctx); err != nil || owner == "" {
-		return err
-	}
-	return f.RoomForVirtualCluster(owner, placeOf(task.GetSpec()).Cluster)
 }

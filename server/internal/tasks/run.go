@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
@@ -153,13 +154,10 @@ func (r *run) revocation() func() error {
 	space := &commonv1.ObjectMeta{ClusterName: place.Cluster, Name: spaceOf(r.task.GetSpec())}
 	sees := func(caller *authz.Caller) (exists, seen bool) {
 		object := r.Spaces.Spaces.LookupIn(place.Cluster, "", space.GetName())
-		return object != nil, r.Directory.Decide(caller.Rights, authz.ActionOn(schema.VerbGet, r.Spaces.Spaces, space), object).Allowed()
+		return object != nil && !object.Deleting(), r.Directory.Decide(caller.Rights, authz.ActionOn(schema.VerbGet, r.Spaces.Spaces, space), object).Allowed()
 	}
-	var saw bool
-	if caller, err := r.Authenticator.Honour(r.mandate); err == nil {
-		_, saw = sees(caller)
-	}
-	return func() error {
+	var saw atomic.Bool // at any time, since the task may make the space
+	check := func() error {
 		caller, err := r.Authenticator.Honour(r.mandate)
 		if err != nil {
 			return &halt{reasonRevoked, err.Error()}
@@ -167,9 +165,13 @@ func (r *run) revocation() func() error {
 		if !caller.Admitted(place.Cluster) {
 			return &halt{reasonRevoked, fmt.Sprintf("%s no longer has access to cluster %q", caller.Rights, place.Cluster)}
 		}
-		if exists, seen := sees(caller); saw && exists && !seen {
+		if exists, seen := sees(caller); exists && seen {
+			saw.Store(true)
+		} else if exists && saw.Load() {
 			return &halt{reasonRevoked, fmt.Sprintf("%s no longer has access to space %q", caller.Rights, space.GetName())}
 		}
 		return nil
 	}
+	_ = check() // its first step meets the same refusal
+	return check
 }

@@ -7,8 +7,6 @@ import (
 	"sync"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	v1 "github.com/garret-io/garret/gen/garret/management/v1"
 	"github.com/garret-io/garret/server/internal/resource"
 )
@@ -106,9 +104,9 @@ func (f *Feature) trim(ctx context.Context, creator string) {
 	}
 }
 
-// discard leaves a failure to the next round.
+// discard heeds no finalizer, which would lift the limits, and leaves a failure to the next round.
 func (f *Feature) discard(ctx context.Context, object *resource.Object) {
-	if err := f.Tasks.Delete(resource.AsServer(ctx), object, false); err != nil && !apierrors.IsNotFound(err) && ctx.Err() == nil {
+	if err := f.Tasks.Drop(ctx, object); err != nil && ctx.Err() == nil {
 		f.Logger.Warn("an old task could not be deleted", "task", object.Meta().GetName(), "error", err)
 	}
 }

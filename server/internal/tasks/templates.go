@@ -3,12 +3,14 @@ package tasks
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/proto"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -33,13 +35,18 @@ const (
 
 func (f *Feature) serveTemplates() {
 	f.Spaces.Spaces.Expand, f.Virtual.VirtualClusters.Expand = f.expandSpace, f.expandVirtualCluster
-	// Everybody in a cluster gets to use its defaults, so nobody may publish one that they cannot read.
+	f.guardDefault(spaces.DefaultTemplateKey, f.Spaces.Templates)
+	f.guardDefault(vcluster.DefaultTemplateKey, f.Virtual.Templates)
+}
+
+// guardDefault lets nobody publish a template that they cannot read, since everybody in a cluster gets to use its default.
+func (f *Feature) guardDefault(key string, templates *resource.Kind) {
 	resource.AlsoAdmit(f.Directory.Clusters, func(ctx context.Context, old, next *v1.Cluster, _ *resource.Write) error {
-		name, caller := next.GetMetadata().GetAnnotations()[spaces.DefaultTemplateKey], authz.CallerOf(ctx)
-		if caller == nil || name == "" || name == old.GetMetadata().GetAnnotations()[spaces.DefaultTemplateKey] {
+		name, caller := next.GetMetadata().GetAnnotations()[key], authz.CallerOf(ctx)
+		if caller == nil || name == "" || name == old.GetMetadata().GetAnnotations()[key] {
 			return nil
 		}
-		return requireGet(caller, f.Spaces.Templates, name)
+		return requireGet(caller, templates, name)
 	})
 }
 
@@ -103,7 +110,8 @@ func (f *Feature) expandSpace(ctx context.Context, object schema.Object) (afterw
 	}
 	annotate(meta, spaceTemplateKey, template.GetMetadata().GetName())
 	inherit(meta, template.GetSpec().GetTemplate().GetMetadata())
-	return f.prepareApps(ctx, appsOfSpace(template), &v1.TaskTarget{Cluster: &v1.TargetCluster{Cluster: meta.GetClusterName(), Namespace: meta.GetName()}})
+	afterwards, err = f.prepareApps(ctx, appsOfSpace(template), &v1.TaskTarget{Cluster: &v1.TargetCluster{Cluster: meta.GetClusterName(), Namespace: meta.GetName()}})
+	return afterwards, blame(err, meta, spaceTemplateKey)
 }
 
 func (f *Feature) expandVirtualCluster(ctx context.Context, object schema.Object) (afterwards func(context.Context) error, err error) {
@@ -121,15 +129,43 @@ func (f *Feature) expandVirtualCluster(ctx context.Context, object schema.Object
 	spec := &commonv1.VirtualClusterSpec{HelmRelease: cmp.Or(proto.CloneOf(template.GetSpec().GetTemplate().GetHelmRelease()), &commonv1.VirtualClusterHelmRelease{})}
 	proto.Merge(spec, virtual.GetSpec())
 	virtual.Spec = spec
-	return f.prepareApps(ctx, appsOfVirtual(template), &v1.TaskTarget{
+	afterwards, err = f.prepareApps(ctx, appsOfVirtual(template), &v1.TaskTarget{
 		VirtualCluster: &v1.TargetVirtualCluster{Cluster: meta.GetClusterName(), Namespace: meta.GetNamespace(), Name: meta.GetName()},
 	})
+	return afterwards, blame(err, meta, virtualTemplateKey)
+}
+
+// blame says where the apps in a refusal come from, since the request may not have named the template.
+func blame(err error, meta *commonv1.ObjectMeta, key string) error {
+	refusal, ok := errors.AsType[*apierrors.StatusError](err)
+	if !ok {
+		return err
+	}
+	status := refusal.ErrStatus
+	status.Message = fmt.Sprintf("the apps of template %q cannot be installed: %s; to do without a template, set the annotation %s to \"\"",
+		meta.GetAnnotations()[key], status.Message, key)
+	return &apierrors.StatusError{ErrStatus: status}
+}
+
+// installsApps reports whether a request is the step of a task that goes on to install the apps in a new target.
+func (f *Feature) installsApps(caller *authz.Caller, target *v1.TaskTarget) bool {
+	name, byTask := strings.CutPrefix(caller.Purpose, purposePrefix)
+	spec := resource.As[*v1.Task](f.Tasks.Lookup("", name)).GetSpec()
+	switch {
+	case !byTask:
+		return false
+	case spec == nil: // a rehearsal
+		return true
+	case target.GetVirtualCluster() != nil:
+		return VirtualClusterOf(spec) == placeOf(&v1.TaskSpec{Target: target})
+	}
+	return newSpaceOf(spec) == target.GetCluster().GetNamespace()
 }
 
 // prepareApps checks a template's apps, and returns a function that queues their installation.
 func (f *Feature) prepareApps(ctx context.Context, wanted []*v1.TaskApp, target *v1.TaskTarget) (func(context.Context) error, error) {
 	caller := authz.CallerOf(ctx)
-	if len(wanted) == 0 || strings.HasPrefix(caller.Purpose, purposePrefix) { // a task installs them itself
+	if len(wanted) == 0 || f.installsApps(caller, target) {
 		return nil, nil
 	}
 	task := &v1.Task{Metadata: &commonv1.ObjectMeta{GenerateName: "install-apps-"}, Spec: &v1.TaskSpec{
@@ -137,6 +173,9 @@ func (f *Feature) prepareApps(ctx context.Context, wanted []*v1.TaskApp, target 
 	}, Status: queued(caller, nil)}
 	task.Spec.DisplayName = "Install the apps of " + cmp.Or(target.GetVirtualCluster().GetName(), target.GetCluster().GetNamespace())
 	if err := caller.Require(authz.ActionOn(schema.VerbCreate, f.Tasks, nil), nil); err != nil {
+		return nil, err
+	}
+	if err := f.checkQueue(caller); err != nil {
 		return nil, err
 	}
 	if _, err := f.workOf(task).plan(); err != nil {

@@ -37,7 +37,10 @@ func (f *Feature) Enter(session *cluster.Session, caller *authz.Caller, action s
 		return nil, err
 	}
 	object := f.VirtualClusters.LookupIn(session.Name, place.Namespace, place.Name)
-	if object == nil || object.Deleting() || f.spaceOf(object) == nil {
+	// The cluster's RBAC may already be that of a namesake of the space, which the store does not know yet.
+	namespace := session.Namespace(place.Namespace)
+	if object == nil || object.Deleting() || f.spaceOf(object) == nil ||
+		namespace != nil && string(namespace.UID) != resource.As[*clusterv1.VirtualCluster](object).GetStatus().GetSpaceUid() {
 		return nil, apierrors.NewNotFound(entry.GroupResource(), place.Name)
 	}
 	return object, nil

@@ -8,10 +8,8 @@ import (
 
 	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
 	v1 "github.com/garret-io/garret/gen/garret/management/v1"
-	"github.com/garret-io/garret/server/internal/authz"
 	"github.com/garret-io/garret/server/internal/resource"
 	"github.com/garret-io/garret/server/internal/rpc"
-	"github.com/garret-io/garret/server/internal/schema"
 )
 
 // DefaultTemplateKey is the annotation by which a Cluster names its default template.
@@ -23,22 +21,12 @@ type clusterDefaults struct{ clusters, templates *resource.Kind }
 func serveDefaults(clusters, templates *resource.Kind) {
 	d := clusterDefaults{clusters, templates}
 	rpc.Handle(clusters.Service, "GetClusterVirtualClusterDefaults", d.get)
-	resource.AlsoAdmit(clusters, d.admitCluster)
 }
 
 // DefaultVersion returns the chart version in a cluster's default template, or "".
 func (f *Feature) DefaultVersion(cluster string) string {
 	name := resource.As[*v1.Cluster](f.fleet.Directory.Clusters.Lookup("", cluster)).GetMetadata().GetAnnotations()[DefaultTemplateKey]
 	return resource.As[*v1.VirtualClusterTemplate](f.Templates.Lookup("", name)).GetSpec().GetTemplate().GetHelmRelease().GetChart().GetVersion()
-}
-
-// admitCluster keeps those who may change a cluster from publishing a template that they cannot read.
-func (d clusterDefaults) admitCluster(ctx context.Context, old, next *v1.Cluster, _ *resource.Write) error {
-	name, caller := next.GetMetadata().GetAnnotations()[DefaultTemplateKey], authz.CallerOf(ctx)
-	if caller == nil || name == "" || name == old.GetMetadata().GetAnnotations()[DefaultTemplateKey] {
-		return nil
-	}
-	return caller.Require(authz.ActionOn(schema.VerbGet, d.templates, &commonv1.ObjectMeta{Name: name}), d.templates.Lookup("", name))
 }
 
 func (d clusterDefaults) get(_ context.Context, request *commonv1.GetRequest) (*v1.ClusterVirtualClusterDefaults, error) {

@@ -12,8 +12,8 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
+	"github.com/garret-io/garret/server/internal/apierror"
 	"github.com/garret-io/garret/server/internal/authn"
-	"github.com/garret-io/garret/server/internal/cluster"
 	"github.com/garret-io/garret/server/internal/errand"
 	"github.com/garret-io/garret/server/internal/helm"
 	"github.com/garret-io/garret/server/internal/resource"
@@ -33,38 +33,31 @@ func (d *helmDriver) releaseOf(object *resource.Object, removal bool) (r *releas
 	meta := object.Meta()
 	r = &release{name: meta.GetName(), namespace: meta.GetNamespace(), uid: meta.GetUid(), author: object.Author.UID}
 	place := errand.Place{Cluster: meta.GetClusterName()}
-	r.kube = d.errands.For(authn.Mandate{Author: object.Author, Purpose: "virtualcluster/" + r.namespace + "/" + r.name}).Kube(place)
-	quietly := background{next: r.kube.Transport, root: place.Path()}
+	r.kube = d.errands.For(authn.Mandate{Author: object.Author, Purpose: "virtualcluster/" + r.namespace + "/" + r.name}).Quiet().Kube(place)
 	if removal {
-		quietly.confinedTo = r.namespace
+		r.kube.Transport = confined{next: r.kube.Transport, root: place.Path(), namespace: r.namespace}
 	}
-	r.kube.Transport = quietly
 	r.client, err = dynamic.NewForConfig(r.kube)
 	return r, err
 }
 
-// background sends requests that do not count as activity.
-type background struct {
-	next http.RoundTripper
-	root string
-	// confinedTo, if set, is the namespace outside which a write finds nothing.
-	confinedTo string
+// confined has a write outside one namespace find nothing.
+type confined struct {
+	next            http.RoundTripper
+	root, namespace string
 }
 
 var namespacedPath = regexp.MustCompile(`^/(?:api|apis/[^/]+)/[^/]+/namespaces/([^/]+)/.`)
 
-func (b background) RoundTrip(request *http.Request) (*http.Response, error) {
-	if b.confinedTo != "" && request.Method != http.MethodGet {
-		if found := namespacedPath.FindStringSubmatch(strings.TrimPrefix(request.URL.Path, b.root)); found == nil || found[1] != b.confinedTo {
-			if request.Body != nil {
-				_ = request.Body.Close()
-			}
-			return &http.Response{Request: request, StatusCode: http.StatusNotFound, Header: http.Header{}, Body: http.NoBody}, nil
-		}
+func (c confined) RoundTrip(request *http.Request) (*http.Response, error) {
+	found := namespacedPath.FindStringSubmatch(strings.TrimPrefix(request.URL.Path, c.root))
+	if request.Method == http.MethodGet || found != nil && found[1] == c.namespace {
+		return c.next.RoundTrip(request)
 	}
-	request = request.Clone(request.Context())
-	request.Header.Set("X-Sleep-Mode-Ignore", "true")
-	return b.next.RoundTrip(request)
+	if request.Body != nil {
+		_ = request.Body.Close()
+	}
+	return &http.Response{Request: request, StatusCode: http.StatusNotFound, Header: http.Header{}, Body: http.NoBody}, nil
 }
 
 func (r *release) jobFor(generation int64) helm.Job {
@@ -111,7 +104,7 @@ func (r *release) sweep(ctx context.Context) error {
 		}
 	}
 	for _, name := range []string{secretPrefix + r.name, r.name + "-certs"} { // these may lack the labels
-		if err := r.client.Resource(secrets.GroupVersionResource).Namespace(r.namespace).Delete(ctx, name, metav1.DeleteOptions{}); cluster.IgnoreNotFound(err) != nil {
+		if err := r.client.Resource(secrets.GroupVersionResource).Namespace(r.namespace).Delete(ctx, name, metav1.DeleteOptions{}); apierror.IgnoreNotFound(err) != nil {
 			return err
 		}
 	}

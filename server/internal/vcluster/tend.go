@@ -18,6 +18,8 @@ import (
 )
 
 const (
+	// A chart or a pod can hold a worker for minutes, so no author gets them all.
+	workers, workersEach = 16, 4
 	// redeployAfter is how long a release that has failed is left alone, unless its spec changes.
 	redeployAfter = 5 * time.Minute
 	// Nothing announces that a pod answers, so it is asked: often while its state is new, and then rarely.
@@ -31,14 +33,17 @@ type site struct {
 	session    *cluster.Session
 	namespaces *reconcile.Queue[string]
 	planes     *reconcile.Queue[resource.Address]
+
+	mu      sync.Mutex
+	working map[string]int // workers of planes, by author
 }
 
 // Tend implements [fleet.Resident].
 func (f *Feature) Tend(ctx context.Context, session *cluster.Session) {
-	s := &site{Feature: f, session: session}
+	s := &site{Feature: f, session: session, working: map[string]int{}}
 	s.namespaces = reconcile.NewQueue("following the spaces of virtual clusters in "+session.Name, s.followSpace)
 	s.planes = reconcile.NewQueue("running virtual clusters in "+session.Name, s.drive)
-	s.namespaces.Workers, s.planes.Workers = 2, 16
+	s.namespaces.Workers, s.planes.Workers = 2, workers
 	f.sites.Store(session.Name, s)
 	defer f.sites.CompareAndDelete(session.Name, s)
 	var running sync.WaitGroup
@@ -98,8 +103,13 @@ func (f *Feature) amend(ctx context.Context, object *resource.Object, edit func(
 
 func (s *site) drive(ctx context.Context, address resource.Address) error {
 	object := s.VirtualClusters.LookupIn(address.Cluster, address.Namespace, address.Name)
+	if object == nil || s.spaceOf(object) == nil {
+		return nil
+	}
+	defer s.count(object.Author.UID, -1)
 	switch {
-	case object == nil, s.spaceOf(object) == nil:
+	case s.count(object.Author.UID, +1) > workersEach:
+		s.planes.AddAfter(address, leastPause)
 		return nil
 	case object.Deleting():
 		return s.dismantle(ctx, object)
@@ -112,6 +122,16 @@ func (s *site) drive(ctx context.Context, address resource.Address) error {
 		defer s.lookAgain(address)
 	}
 	return s.report(ctx, object, s.operate(ctx, object, deployed))
+}
+
+// count changes how many workers an author has, and returns that.
+func (s *site) count(author string, change int) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.working[author] += change; s.working[author] == 0 {
+		delete(s.working, author)
+	}
+	return s.working[author]
 }
 
 // deploy reports whether the release is as the spec wants it.

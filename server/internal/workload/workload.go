@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/garret-io/garret/server/internal/apierror"
 	"github.com/garret-io/garret/server/internal/cluster"
 )
 
@@ -136,7 +137,7 @@ func (w Workload) Patch(ctx context.Context, link *cluster.Link, patch Fields, s
 // Nudge ends a controller's back-off, which can last a quarter of an hour. It causes no rollout.
 func (w Workload) Nudge(ctx context.Context, link *cluster.Link) error {
 	_, err := w.Patch(ctx, link, Fields{"metadata": Fields{"annotations": Fields{"garret.io/retry": time.Now().UTC().Format(time.RFC3339Nano)}}})
-	return cluster.IgnoreNotFound(err)
+	return apierror.IgnoreNotFound(err)
 }
 
 // List asks a cluster for the workloads of a kind in a namespace.
