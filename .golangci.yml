@@ -68,6 +68,7 @@ linters:
             - github.com/garret-io/garret/server/internal/fleet
             - github.com/garret-io/garret/server/internal/spaces
             - github.com/garret-io/garret/server/internal/sleep
+            - &sleepmode github.com/garret-io/garret/server/internal/sleepmode
             - github.com/garret-io/garret/server/internal/workload
             - github.com/garret-io/garret/server/internal/apps
             - github.com/garret-io/garret/server/internal/vcluster
@@ -100,7 +101,7 @@ linters:
             - "!$test"
           list-mode: lax
           deny: *upwards
-          allow: [*guard, *authn, *authz, *audit, *resource, *kubejson, *validate, *apierror, *schema, *rpc, *patch, *reconcile, *outbound]
+          allow: [*guard, *authn, *authz, *audit, *resource, *kubejson, *validate, *apierror, *schema, *rpc, *patch, *reconcile, *outbound, *sleepmode]
         engine:
           files:
             - "**/server/internal/{kubejson,validate,apierror,schema,rpc,reconcile,outbound,cluster,hosted}/**"

@@ -11,6 +11,8 @@ import (
 	"github.com/garret-io/garret/server"
 	"github.com/garret-io/garret/test/internal/fleettest"
 	"github.com/garret-io/garret/test/internal/garrettest"
+	"github.com/garret-io/garret/test/internal/kube"
+	"github.com/garret-io/garret/test/internal/kube/kubetest"
 )
 
 func TestMain(m *testing.M) { fleettest.Main(m) }
@@ -28,6 +30,8 @@ var (
 		chooseDriver(t, cluster, "hosted").Want(t, http.StatusOK)
 		return cluster
 	}}
+	// second is for one test at a time, which may connect it to a server of its own. Only the last may be parallel.
+	second = &fleettest.Shared[*kube.Cluster]{Make: func(t testing.TB) *kube.Cluster { return kubetest.Start(t, kube.WithControllers()) }}
 )
 
 // tenantWithSpace makes a user and a space of one name, and returns their client for the cluster.

@@ -17,7 +17,7 @@ func TestTasksOutliveTheirLeaderAndThenExpire(t *testing.T) {
 	etcd := garrettest.StartEtcd(t)
 	key := garrettest.WriteFile(t, "key", strings.Repeat("A", 43)+"=")
 	leader := garrettest.Serve(t, "--etcd-endpoints", etcd.URL, "--encryption-key-file", key)
-	cluster := fleettest.Start(t, leader.Admin(), "dev")
+	cluster := fleettest.Connect(t, leader.Admin(), "dev", second.Get(t), second.Get(t).Kubeconfig())
 	replica := garrettest.Start(t, garrettest.WithEtcd(etcd), garrettest.WithFakeClock(), func(s *garrettest.Server) {
 		s.Config.EncryptionKeyFile, s.AdminToken = key, leader.AdminToken
 	})
@@ -48,6 +48,7 @@ func TestTasksOutliveTheirLeaderAndThenExpire(t *testing.T) {
 	replica.Clock.Step(31 * time.Minute)
 	outcome(t, tenant, endless, "Failed", "which is the limit")
 	awaitRelease(t, cluster, "ana", "endless", "failed")
+	tenant.Patch(t, "tasks/"+endless, "application/merge-patch+json", `{"metadata":{"finalizers":["example.com/stay"]}}`).Want(t, http.StatusOK)
 	replica.Clock.Step(8 * 24 * time.Hour)
 	fleettest.AwaitCode(t, tenant, "tasks/"+endless, http.StatusNotFound)
 }

@@ -14,6 +14,7 @@ import (
 	v1 "github.com/garret-io/garret/gen/garret/management/v1"
 	"github.com/garret-io/garret/test/internal/fleettest"
 	"github.com/garret-io/garret/test/internal/garrettest"
+	"github.com/garret-io/garret/test/internal/kube/kubelet"
 )
 
 func settingsManifest(name string) string {
@@ -64,6 +65,7 @@ func TestTasksAreRefusedAtOnce(t *testing.T) {
 		{stuckTask("refused", "x").With("spec.task.helm.args", []string{"--post-renderer", "sh"}), 422, "allowed flags"},
 		{task("refused", "helm", object{"release": object{"name": "x"}}), 422, "either a chart or manifests"},
 		{task("refused", "virtualClusterDeletion", object{"deleteSpace": true}), 422, "spec.target.virtualCluster"},
+		{stuckTask("refused", "x").With("spec.task.helm.release.config.parameters", "a: "+strings.Repeat("b", 256<<10)), 422, "config.parameters"},
 		{space("../x"), 422, "metadata.name"},
 		{space("refused"), 409, "already exists"},
 		{space("kube-mine"), 403, "kept for the cluster"},
@@ -170,6 +172,25 @@ func TestTasksStopAndLeaveNoReleasePending(t *testing.T) {
 	}
 }
 
+func TestTaskShowsAContainersLogUnlessItsAppHasAPassword(t *testing.T) {
+	t.Parallel()
+	tenant, stream := tenantWithSpace(t, "streamed"), object{"container": "main"}.With("selector.matchLabels.job", "setup")
+	log := run(t, tenant, task("streamed", "helm", object{"args": []string{"--wait"}, "streamContainer": stream}.With("release.name", "setup").With("release.config.manifests", `
+apiVersion: v1
+kind: Pod
+metadata: {name: setup, labels: {job: setup}}
+spec:
+  nodeName: `+kubelet.Start(t, dev.Get(t).Cluster).Node+`
+  containers: [{name: main, image: none, command: [sh, -c, "echo setting up; exec cat"]}]`)), "Succeeded", "setting up\n")
+	if strings.Contains(log, "is deployed") {
+		t.Errorf("the log has Helm's output too:\n%s", log)
+	}
+
+	garret.Get(t).Admin().Create(t, garrettest.Manifest("App", "streamed").With("spec.access", []object{{"verbs": []string{"get"}, "users": []string{"streamed"}}}).
+		With("spec.streamContainer", stream).With("spec.config.manifests", settingsManifest("a")).With("spec.parameters", []object{{"variable": "key", "type": "password"}}))
+	run(t, tenant, task("streamed", "appInstallation", object{"apps": []object{{"name": "streamed"}}}), "Succeeded", "could hold a password", "is deployed")
+}
+
 func TestOneTenantsQueueIsBoundedAndStarvesNobody(t *testing.T) {
 	t.Parallel()
 	flood, other := tenantWithSpace(t, "flood"), tenantWithSpace(t, "flood-other")
@@ -177,6 +198,10 @@ func TestOneTenantsQueueIsBoundedAndStarvesNobody(t *testing.T) {
 		flood.Post(t, "tasks", stuckTask("flood", fmt.Sprint("stuck-", i))).Want(t, http.StatusCreated)
 	}
 	flood.Post(t, "tasks", stuckTask("flood", "last")).Want(t, http.StatusTooManyRequests, "50 unfinished tasks")
+	shared := []object{{"verbs": []string{"get"}, "users": []string{"flood"}}}
+	garret.Get(t).Admin().Create(t, garrettest.Manifest("SpaceTemplate", "flood").With("spec.access", shared).With("spec.template.apps", []object{{"name": "flood"}}))
+	flood.Post(t, fleettest.Spaces, fleettest.Space("flood-more").With("metadata.annotations", object{"loft.sh/space-template": "flood"})).
+		Want(t, http.StatusTooManyRequests, "50 unfinished tasks")
 	run(t, other, task("", "spaceCreation", object{"metadata": object{"name": "flood-served"}}), "Succeeded")
 	if running := flood.Get(t, "tasks?fieldSelector=status.podPhase=Running").Object(t).Names(); len(running) != 4 {
 		t.Errorf("%d of one tenant's tasks run, want 4", len(running))

@@ -46,6 +46,10 @@ func TestServerExpandsSpaceTemplates(t *testing.T) {
 	if tasks := tenant.Get(t, "tasks").Object(t).Names(); len(tasks) != 2 {
 		t.Errorf("two spaces made the tasks %v", tasks)
 	}
+
+	run(t, tenant, task("", "apply", object{"manifests": `{apiVersion: cluster.loft.sh/v1, kind: Space,
+  metadata: {name: templated-c, annotations: {loft.sh/space-template: templated}}}`}), "Succeeded")
+	fleettest.AwaitCode(t, tenant, "/api/v1/namespaces/templated-c/configmaps/first", http.StatusOK)
 }
 
 // It is not parallel, since every new space gets a cluster's default.
@@ -60,6 +64,11 @@ func TestClustersDefaultTemplateAppliesUnlessRefused(t *testing.T) {
 	if got := fleettest.CreateSpace(t, tenant, "defaulted").Text("metadata.labels.purpose"); got != "scratch" {
 		t.Errorf("a space that names no template has the purpose %q", got)
 	}
+
+	// A default is everybody's to use, but lends them none of its apps.
+	admin.Create(t, garrettest.Manifest("App", "admin-only").With("spec.config.manifests", settingsManifest("a")))
+	admin.Patch(t, "spacetemplates/defaulted", "application/merge-patch+json", object{}.With("spec.template.apps", []object{{"name": "admin-only"}})).Want(t, http.StatusOK)
+	tenant.Post(t, fleettest.Spaces, fleettest.Space("defaulted-not")).Want(t, http.StatusForbidden, "admin-only", `template \"defaulted\"`, "loft.sh/space-template")
 	plain := fleettest.Space("defaulted-not").With("metadata.annotations", object{"loft.sh/space-template": ""})
 	if got := tenant.Post(t, fleettest.Spaces, plain).Want(t, http.StatusCreated).Object(t).Text("metadata.labels.purpose"); got != "" {
 		t.Errorf("a space that refuses templates has the purpose %q", got)

@@ -40,7 +40,7 @@ type helmStory struct {
 
 func TestHelmVirtualCluster(t *testing.T) {
 	useHelm(t)
-	s := &helmStory{owner: tenantWithSpace(t, helmSpace), node: kubelet.Start(t, dev.Get(t).Cluster), second: kubetest.Start(t)}
+	s := &helmStory{owner: tenantWithSpace(t, helmSpace), node: kubelet.Start(t, dev.Get(t).Cluster), second: second.Get(t)}
 	s.inside, s.all = s.owner.InVirtual("dev", helmSpace, "web"), vclustersIn(clusterGroup, helmSpace)
 	s.path, s.release = s.all+"/web", object{
 		"chart":  map[string]any{"repo": standInRepository(t), "version": "1.0.0"},
@@ -120,7 +120,7 @@ func (s *helmStory) install(t *testing.T) {
 }
 
 func (s *helmStory) exec(t *testing.T) {
-	s.inside.Post(t, fleettest.Namespaces+"/default/serviceaccounts", object{"metadata": object{"name": "default"}}).Want(t, http.StatusCreated)
+	fleettest.AwaitCode(t, s.inside, fleettest.Namespaces+"/default/serviceaccounts/default", http.StatusOK)
 	kubectl := kubelet.Kubectl{Kubeconfig: s.inside.Kubeconfig(t), Namespace: "default"}
 	pod := kubelet.Start(t, s.second).RunPod(t, kubectl, "exec cat")
 	for _, kubectl.Protocol = range []kubelet.Protocol{kubelet.WebSocket, kubelet.SPDY} {

@@ -20,6 +20,7 @@ func TestVirtualClusterObjects(t *testing.T) {
 	useHelm(t)
 	for name, test := range map[string]func(*testing.T){
 		"verbs": vclusterVerbs, "refusals": vclusterRefusals, "readers": vclusterReaders, "budget": vclusterBudget,
+		"tasks": vclusterTasks, "fairness": vclusterFairness,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -157,6 +158,10 @@ func vclusterReaders(t *testing.T) {
 	owner.Patch(t, all+"/shut", types.MergePatchType, `{"metadata":{"finalizers":["example.com/stay"]}}`).Want(t, http.StatusOK)
 	owner.Delete(t, fleettest.Spaces+"/"+space).Want(t, http.StatusOK)
 	garrettest.Eventually(t, "they have gone with their space", func() bool { return len(cluster.Admin.Get(t, everywhere).Object(t).Names()) == 0 })
+	fleettest.AwaitCode(t, cluster.Admin, fleettest.Spaces+"/"+space, http.StatusNotFound)
+	fleettest.CreateSpace(t, guest, space)
+	guest.InVirtual("dev", space, "shut").Get(t, "/version").Want(t, http.StatusNotFound)
+	guest.Post(t, all, vclusterManifest(clusterGroup, "shut")).Want(t, http.StatusCreated)
 }
 
 func vclusterBudget(t *testing.T) {

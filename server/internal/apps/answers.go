@@ -24,21 +24,13 @@ const (
 
 var answersPath = field.NewPath("parameters")
 
-// Answers checks the answers to an app's parameters, which are a YAML mapping,
-// and returns them as values with the defaults filled in. It also returns the
-// texts among them that are passwords. No fault quotes an answer.
-func Answers(app *v1.App, parameters string) (values map[string]any, passwords []string, faults field.ErrorList) {
-	checked, faults := checkAnswers(app, parameters, false)
-	return checked.values, checked.passwords, faults
-}
-
 type answers struct {
-	values    map[string]any
-	passwords []string
+	values map[string]any
 	// omitted are the password parameters that an upgrade leaves as they are.
 	omitted []*v1.AppParameter
 }
 
+// checkAnswers reads a YAML mapping, and fills in the defaults. No fault quotes an answer.
 func checkAnswers(app *v1.App, text string, upgrade bool) (answers, field.ErrorList) {
 	given, faults := readAnswers(app.GetSpec().GetParameters(), text)
 	if len(faults) > 0 {
@@ -53,9 +45,6 @@ func checkAnswers(app *v1.App, text string, upgrade bool) (answers, field.ErrorL
 			continue
 		}
 		answer = cmp.Or(answer, parameter.GetDefaultValue())
-		if secret && answer != "" {
-			checked.passwords = append(checked.passwords, answer)
-		}
 		value, fault := valueOf(parameter, answer)
 		if fault != nil {
 			faults = append(faults, fault)

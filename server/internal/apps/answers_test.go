@@ -2,7 +2,6 @@ package apps
 
 import (
 	"encoding/json"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -39,8 +38,8 @@ func TestAnswers(t *testing.T) {
 		{"JSON", `{"note":"\ud83d\ude00\/","tier":1.10,"db":{"size":3,"name":null},"debug":false}`, `"size":3},"debug":false,"limits":{},"note":"😀/","tier":"1.10"`},
 		{"alias", "note: &n abc\ndb: {name: *n}", `"name":"abc"`},
 	} {
-		values, _, faults := Answers(app, tc.text)
-		if got, _ := json.Marshal(values); len(faults) > 0 || !strings.Contains(string(got), tc.want) {
+		checked, faults := checkAnswers(app, tc.text, false)
+		if got, _ := json.Marshal(checked.values); len(faults) > 0 || !strings.Contains(string(got), tc.want) {
 			t.Errorf("%s: got %s and %v, want %s", tc.name, got, faults, tc.want)
 		}
 	}
@@ -69,7 +68,7 @@ func TestFaultsQuoteNoAnswer(t *testing.T) {
 		"db: &loop {db: *loop}":       "parameters: Invalid value",
 		strings.Repeat("#s3c", 20000): "parameters: Too long",
 	} {
-		_, _, faults := Answers(app, text)
+		_, faults := checkAnswers(app, text, false)
 		if len(faults) != 1 || !strings.HasPrefix(faults[0].Error(), want) || strings.Contains(faults[0].Error(), "s3c") {
 			t.Errorf("%.40q: got %v, want %s", text, faults, want)
 		}
@@ -82,10 +81,10 @@ func TestRequiredAnswersAndPasswords(t *testing.T) {
 - {variable: a, type: password, required: true}
 - {variable: b, type: password, required: true, defaultValue: preset}
 - {variable: c, type: boolean, required: true}`)
-	if _, _, faults := Answers(app, "a: ''"); faults.ToAggregate().Error() != "[parameters.a: Required value, parameters.c: Required value]" {
+	if _, faults := checkAnswers(app, "a: ''", false); faults.ToAggregate().Error() != "[parameters.a: Required value, parameters.c: Required value]" {
 		t.Errorf("without answers: %v", faults)
 	}
-	if _, passwords, faults := Answers(app, "{a: given, c: false}"); len(faults) > 0 || !slices.Equal(passwords, []string{"given", "preset"}) {
-		t.Errorf("got the passwords %q and %v", passwords, faults)
+	if checked, faults := checkAnswers(app, "{a: given, c: false}", false); len(faults) > 0 || checked.values["a"] != "given" || checked.values["b"] != "preset" {
+		t.Errorf("got the values %v and %v", checked.values, faults)
 	}
 }
