@@ -108,7 +108,7 @@ linters:
             - "!$test"
           list-mode: lax
           deny: *upwards
-          allow: [*resource, *kubejson, *validate, *apierror, *schema, *rpc, *patch, *reconcile, *outbound]
+          allow: [*resource, *kubejson, *validate, *apierror, *schema, *rpc, *patch, *reconcile, *outbound, github.com/garret-io/garret/server/child]
         # The one exception: applied manifests merge by the published schemas.
         engine-with-schemas:
           files:

@@ -51,7 +51,7 @@ func task(namespace, kind string, work object) object {
 // outcome follows a task's log to its end, and checks the phase and that the log holds some texts.
 func outcome(t *testing.T, client *garrettest.Client, name, phase string, texts ...string) (log string) {
 	t.Helper()
-	log = string(client.Get(t, "tasks/"+name+"/log?follow=true").Want(t, http.StatusOK, texts...).Body)
+	log = client.Get(t, "tasks/"+name+"/log?follow=true").Want(t, http.StatusOK, texts...).Body
 	if got := client.Get(t, "tasks/"+name).Want(t, http.StatusOK).Object(t).Text("status.podPhase"); got != phase {
 		t.Fatalf("task %s is %s, want %s; its log:\n%s", name, got, phase, log)
 	}

@@ -167,7 +167,7 @@ func TestApplyWakesASleepingSpace(t *testing.T) {
 		object{"metadata": object{"annotations": object{"sleepmode.loft.sh/force": "true"}}}).Want(t, http.StatusOK)
 	garrettest.Eventually(t, "the space refuses pods", func() bool {
 		answer := dev.Get(t).Direct.Post(t, "/api/v1/namespaces/"+space+"/pods?dryRun=All", fleettest.Pod("probe"))
-		return strings.Contains(string(answer.Body), "this space is asleep")
+		return strings.Contains(answer.Body, "this space is asleep")
 	})
 	run(t, tenant, task(space, "apply", object{"manifests": "{apiVersion: v1, kind: Pod, metadata: {name: early}, spec: {containers: [{name: main, image: none}]}}"}),
 		"Succeeded", "pod/early created")

@@ -43,7 +43,7 @@ func TestTasksOutliveTheirLeaderAndThenExpire(t *testing.T) {
 	awaitRelease(t, cluster, "ana", "resumed", "deployed")
 
 	garrettest.Eventually(t, "the other task is resumed too", func() bool {
-		return strings.Contains(string(tenant.Get(t, "tasks/"+endless+"/log").Body), "Resuming")
+		return strings.Contains(tenant.Get(t, "tasks/"+endless+"/log").Body, "Resuming")
 	})
 	replica.Clock.Step(31 * time.Minute)
 	outcome(t, tenant, endless, "Failed", "which is the limit")

@@ -65,7 +65,7 @@ func TestTasksAreRefusedAtOnce(t *testing.T) {
 		{stuckTask("refused", "x").With("spec.task.helm.args", []string{"--post-renderer", "sh"}), 422, "allowed flags"},
 		{task("refused", "helm", object{"release": object{"name": "x"}}), 422, "either a chart or manifests"},
 		{task("refused", "virtualClusterDeletion", object{"deleteSpace": true}), 422, "spec.target.virtualCluster"},
-		{stuckTask("refused", "x").With("spec.task.helm.release.config.parameters", "a: "+strings.Repeat("b", 256<<10)), 422, "config.parameters"},
+		{task("refused", "helm", object{"release": object{"name": "x", "config": object{"manifests": "a: b", "parameters": "a: " + strings.Repeat("b", 256<<10)}}}), 422, "config.parameters"},
 		{space("../x"), 422, "metadata.name"},
 		{space("refused"), 409, "already exists"},
 		{space("kube-mine"), 403, "kept for the cluster"},
@@ -93,7 +93,7 @@ func TestTaskIsFixedAndItsLogIsServedInEveryWay(t *testing.T) {
 
 	for query, want := range map[string]string{"": whole, "tailLines=1": "Done.\n", "tailLines=0": "", "limitBytes=8": "Applying", "sinceSeconds=3600": whole} {
 		answer := tenant.WithHeader("Accept", "application/json, */*").Get(t, "tasks/logged/log?"+query).Want(t, http.StatusOK)
-		if got := string(answer.Body); got != want || !strings.HasPrefix(answer.Header.Get("Content-Type"), "text/plain") {
+		if got := answer.Body; got != want || !strings.HasPrefix(answer.Header.Get("Content-Type"), "text/plain") {
 			t.Errorf("?%s gave %q as %s, want %q as text", query, got, answer.Header.Get("Content-Type"), want)
 		}
 	}

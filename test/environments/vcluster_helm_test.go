@@ -144,7 +144,7 @@ func (s *helmStory) sleep(t *testing.T) {
 	var answer *garrettest.Response
 	garrettest.Eventually(t, "a request counts", func() bool {
 		answer = s.inside.Get(t, innerConfigMaps+"/routed")
-		return !strings.Contains(string(answer.Body), "does not count")
+		return !strings.Contains(answer.Body, "does not count")
 	})
 	answer.Want(t, http.StatusOK)
 	awaitField(t, s.owner, s.path, "status.sleepModeConfig.status.lastActivityInfo.virtualCluster", "web")
@@ -212,7 +212,7 @@ func (s *helmStory) hostile(t *testing.T) {
 		t.Errorf("it received %v", sent)
 	}
 	garrettest.Eventually(t, "the audit trail has the request", func() bool {
-		return strings.Contains(string(admin.Get(t, "events?fieldSelector=user="+helmSpace).Want(t, http.StatusOK).Body), root+"/a/page")
+		return strings.Contains(admin.Get(t, "events?fieldSelector=user="+helmSpace).Want(t, http.StatusOK).Body, root+"/a/page")
 	})
 
 	s.owner.Delete(t, s.all+"/own").Want(t, http.StatusOK)
@@ -266,7 +266,7 @@ func (s *helmStory) elsewhere(t *testing.T) {
 		everywhere := server.Admin().Through(t, garrettest.GRPC).Watch(t, "/apis/cluster.loft.sh/v1/virtualclusters")
 		everywhere.Want(t, "ADDED", "early")
 		cluster.Admin.Delete(t, "clusters/second").Want(t, http.StatusOK)
-		awaitEvent(t, everywhere, "DELETED", "early")
+		awaitDeletion(t, everywhere, "early")
 		everywhere.Close()
 		fleettest.AwaitCode(t, cluster.Admin, "clusters/second", http.StatusNotFound)
 		server.Stop(t)

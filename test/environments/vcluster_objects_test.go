@@ -29,13 +29,13 @@ func TestVirtualClusterObjects(t *testing.T) {
 	}
 }
 
-// awaitEvent passes over the changes that the server makes itself.
-func awaitEvent(t *testing.T, watch *garrettest.Watch, eventType, name string) object {
+// awaitDeletion passes over the changes that the server makes itself.
+func awaitDeletion(t *testing.T, watch *garrettest.Watch, name string) {
 	t.Helper()
 	for {
 		event := watch.Next(t)
-		if event.Type == eventType && event.Object.Name() == name {
-			return event.Object
+		if event.Type == "DELETED" && event.Object.Name() == name {
+			return
 		}
 	}
 }
@@ -69,9 +69,9 @@ func vclusterVerbs(t *testing.T) {
 				t.Errorf("%s%s lists %v", all, query, names)
 			}
 			client.Delete(t, path).Want(t, http.StatusOK)
-			awaitEvent(t, watch, "DELETED", "one")
+			awaitDeletion(t, watch, "one")
 			client.Delete(t, all+query).Want(t, http.StatusOK)
-			awaitEvent(t, watch, "DELETED", "two")
+			awaitDeletion(t, watch, "two")
 			watch.Close()
 		}
 	}
@@ -151,7 +151,7 @@ func vclusterReaders(t *testing.T) {
 	guest.Patch(t, all+"/open", types.MergePatchType, `{"metadata":{"labels":{"a":"b"}}}`).Want(t, http.StatusOK)
 	guest.Patch(t, all+"/open", types.MergePatchType, `{"spec":{"kubeConfigRef":{"secretName":"other"}}}`).Want(t, http.StatusForbidden, "secrets", "other")
 	cluster.Direct.Delete(t, binding).Want(t, http.StatusOK)
-	awaitEvent(t, watch, "DELETED", "open")
+	awaitDeletion(t, watch, "open")
 	guest.Get(t, all+"/open").Want(t, http.StatusForbidden)
 
 	// Not even a finalizer keeps one for the next space of that name.
@@ -180,7 +180,7 @@ func vclusterBudget(t *testing.T) {
 			switch {
 			case err == nil && answer.Code == http.StatusCreated:
 				made.Add(1)
-			case err != nil || answer.Code != http.StatusForbidden || !strings.Contains(string(answer.Body), key+"=3"):
+			case err != nil || answer.Code != http.StatusForbidden || !strings.Contains(answer.Body, key+"=3"):
 				t.Errorf("got %v, %v", answer, err)
 			}
 		})

@@ -29,7 +29,7 @@ import (
 
 // This file reads releases from the Secrets that Helm keeps them in, with the caller's own rights.
 
-const secretPrefix = "sh.helm.release.v1."
+const secretPrefix = "sh.helm.release.v1." //nolint:gosec // not a credential
 
 // release is the latest revision of a release.
 type release struct {

@@ -24,7 +24,7 @@ func (s *Session) DialPod(ctx context.Context, namespace, pod string, port int32
 	request.Header.Set(httpstream.HeaderConnection, httpstream.HeaderUpgrade)
 	request.Header.Set(httpstream.HeaderUpgrade, spdy.HeaderSpdy31)
 	request.Header.Set(httpstream.HeaderProtocolVersion, "portforward.k8s.io")
-	response, err := s.Upgrades.RoundTrip(request) //nolint:bodyclose // the body is the connection
+	response, err := s.Upgrades.RoundTrip(request) // the body is the connection
 	if err != nil {
 		return nil, s.Explain(err)
 	}

@@ -40,7 +40,7 @@ var releaseJob = sandbox.Job[releaseOrder, struct{}]{Name: "helm", Work: func(ct
 	o.log = maskedWriter{to: parent.Log, secrets: o.secrets}
 	err := o.secrets.maskError(o.run(ctx, order.Parameters))
 	if err != nil && len(err.Error()) > maxError {
-		err = fmt.Errorf("%.*s...", maxError, err) //nolint:errorlint,revive,staticcheck // it is cut short
+		err = fmt.Errorf("%.*s...", maxError, err) //nolint:revive,staticcheck // it is cut short
 	}
 	return struct{}{}, err
 }}

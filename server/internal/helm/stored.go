@@ -22,7 +22,7 @@ const (
 	heldByLabel = "garret.io/held-by"
 	// madeByLabel names the job that made a revision, and the revision, since Helm copies labels to later ones.
 	madeByLabel         = "garret.io/made-by"
-	passwordLabelPrefix = "password.garret.io/" //nolint:gosec // not a credential
+	passwordLabelPrefix = "password.garret.io/"
 	maxPasswordPath     = 1024
 
 	// recordAnnotation lies in the stored chart's metadata, where it follows a rollback.

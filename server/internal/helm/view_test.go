@@ -29,8 +29,10 @@ func TestReadReleaseIsBounded(t *testing.T) {
 		return `{"name":"r","info":{"deleted":"","status":"deployed","notes":"it is 314159"},"chart":{"metadata":{"name":"c"}},"config":` + config + `}`
 	}
 	for _, tc := range []struct{ name, release, want string }{
-		{"Helm 3's, with copies of a password", with(`{"db":{"password":"314159"},"pin":314159,"urls":["u:314159@db"]}`),
-			"db: {}\npin: '********'\nurls:\n- u:********@db\n|it is ********"},
+		{
+			"Helm 3's, with copies of a password", with(`{"db":{"password":"314159"},"pin":314159,"urls":["u:314159@db"]}`),
+			"db: {}\npin: '********'\nurls:\n- u:********@db\n|it is ********",
+		},
 		{"a bomb", with(`{}`) + strings.Repeat(" ", maxStoredRelease), "larger than the limit of 16 MiB"},
 		{"huge values", with(`{"a":[0` + strings.Repeat(",0", maxStoredPart) + `]}`), tooLarge + "|"},
 		{"deep values", with(strings.Repeat(`{"a":`, 5000) + "1" + strings.Repeat("}", 5000)), tooLarge + "|it is 314159"},

@@ -35,7 +35,7 @@ func supervise(ctx context.Context, logger *slog.Logger, job string, call Call, 
 		return result{}, err
 	}
 	var crash bytes.Buffer
-	cmd := exec.CommandContext(ctx, program, job)
+	cmd := exec.CommandContext(ctx, program, job) //nolint:gosec // this program, and the name of one of its jobs
 	cmd.Args[0], cmd.Env, cmd.Dir = childName, []string{}, "/"
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // a terminal's Ctrl-C is for the server to handle
 	cmd.Stderr = &cappedWriter{to: &crash, left: 64 << 10, full: func() {}}

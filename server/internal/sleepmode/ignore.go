@@ -8,7 +8,7 @@ import (
 	"github.com/garret-io/garret/server/internal/schema"
 )
 
-// IgnoreHeader, with the value "true", keeps a request from counting as activity.
+// IgnoreHeader keeps a request from counting as activity, if it is "true".
 const IgnoreHeader = "X-Sleep-Mode-Ignore"
 
 const (

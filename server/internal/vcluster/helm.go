@@ -115,7 +115,8 @@ func (d *helmDriver) clear(ctx context.Context, object *resource.Object) error {
 
 // The space parks and restores the release's workloads, as it does all others.
 func (*helmDriver) run(context.Context, *clusterv1.VirtualCluster) error { return nil }
-func (d *helmDriver) rest(virtual *clusterv1.VirtualCluster)             { d.routes.put(virtual, nil) }
+
+func (d *helmDriver) rest(virtual *clusterv1.VirtualCluster) { d.routes.put(virtual, nil) }
 
 func (d *helmDriver) forget(virtual *clusterv1.VirtualCluster) error {
 	d.routes.put(virtual, nil)

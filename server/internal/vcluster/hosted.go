@@ -107,7 +107,7 @@ func (d *hostedDriver) clear(_ context.Context, object *resource.Object) error {
 }
 
 func (d *hostedDriver) forget(virtual *clusterv1.VirtualCluster) error {
-	if d.absence != nil { // a server that hosts again sweeps the data up
+	if d.host == nil { // a server that hosts again sweeps the data up
 		return nil
 	}
 	d.routes.put(virtual, nil)

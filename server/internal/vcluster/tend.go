@@ -214,7 +214,7 @@ func (f *Feature) Forget(ctx context.Context, cluster string) error {
 
 // Start removes the hosted data that no object stands for. Call it before any request is served.
 func (f *Feature) Start(context.Context) error {
-	if f.hosted.absence != nil {
+	if f.hosted.host == nil {
 		return nil
 	}
 	living := map[string]bool{}

@@ -164,6 +164,6 @@ func (s *Sheet) For(app string) string {
 	if len(given) == 0 {
 		return ""
 	}
-	text, _ := json.Marshal(given) // strings cannot fail
+	text, _ := json.Marshal(given) //nolint:errchkjson // strings cannot fail
 	return string(text)
 }
