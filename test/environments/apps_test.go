@@ -132,9 +132,10 @@ func TestAppSourcesAndReleases(t *testing.T) {
 		wantTexts(t, owner.Get(t, fleettest.Namespaces+"/sonja/configmaps/"+name).Object(t), "data.greeting", greeting)
 	}
 
-	// The address is trusted only while an administrator without a scope is the app's last author.
+	// The address is trusted only while an administrator without a scope is the chart's last author. A label vouches for nothing.
 	scopedKey(t, "admin", object{"requestTargets": []string{"Management"}}).
-		Patch(t, "apps/old-chart", types.MergePatchType, `{"spec":{"helm":{"values":"greeting: new"}}}`).Want(t, http.StatusOK)
+		Patch(t, "apps/old-chart", types.MergePatchType, `{"spec":{"helm":{"version":"1.0.0"}}}`).Want(t, http.StatusOK)
+	garret.Get(t).Admin().Patch(t, "apps/old-chart", types.MergePatchType, `{"metadata":{"labels":{"seen":"yes"}}}`).Want(t, http.StatusOK)
 	run(t, owner, appTask(space, "Upgrade", object{"name": "old-chart"}), "Failed", "--allow-outbound")
 
 	t.Run("releases", func(t *testing.T) { checkReleaseViews(t, owner, space, private) })
