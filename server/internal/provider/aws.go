@@ -2,18 +2,15 @@ package provider
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"net"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
-	"github.com/aws/aws-sdk-go-v2/service/ecr"
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	ststypes "github.com/aws/aws-sdk-go-v2/service/sts/types"
@@ -50,7 +47,7 @@ type AWS struct {
 }
 
 // The region becomes part of a host name.
-var awsRegion = regexp.MustCompile(`^[a-z]{2,8}(-[a-z]{1,16}){1,3}-\d{1,2}$`)
+var awsRegion = shapeOf(`[a-z]+(-[a-z]+)+-\d+`, 63)
 
 // AWS makes a client.
 func (s Settings) AWS(config AWSConfig) (*AWS, error) {
@@ -59,7 +56,7 @@ func (s Settings) AWS(config AWSConfig) (*AWS, error) {
 	}
 	days := config.RecoveryWindowDays
 	switch {
-	case !awsRegion.MatchString(config.Region):
+	case !awsRegion.fits(config.Region):
 		return nil, fmt.Errorf("%q is not the name of an AWS region", config.Region)
 	case config.AccessKeyID == "" || config.SecretAccessKey == "":
 		return nil, errors.New("an access key ID and a secret access key are needed; Garret never uses an AWS identity of its own")
@@ -75,9 +72,9 @@ func (s Settings) AWS(config AWSConfig) (*AWS, error) {
 type awsSession struct {
 	*wire
 
-	secrets    *secretsmanager.Client
-	tokens     *sts.Client
-	registries *ecr.Client
+	secrets     *secretsmanager.Client
+	tokens      *sts.Client
+	credentials aws.CredentialsProvider
 }
 
 // session builds each client from its options alone, which unlike the SDK's config package reads nothing.
@@ -99,9 +96,8 @@ func (a *AWS) session() (*awsSession, func()) {
 			credentials = aws.NewCredentialsCache(assumeRole(tokensWith(credentials), role))
 		}
 		return &awsSession{
-			wire: link, tokens: tokensWith(credentials),
-			secrets:    secretsmanager.New(secretsmanager.Options{Region: region, BaseEndpoint: endpoint, Credentials: credentials, HTTPClient: link, Retryer: retryer}),
-			registries: ecr.New(ecr.Options{Region: region, BaseEndpoint: endpoint, Credentials: credentials, HTTPClient: link, Retryer: retryer}),
+			wire: link, credentials: credentials, tokens: tokensWith(credentials),
+			secrets: secretsmanager.New(secretsmanager.Options{Region: region, BaseEndpoint: endpoint, Credentials: credentials, HTTPClient: link, Retryer: retryer}),
 		}
 	})
 }
@@ -193,32 +189,6 @@ func (a *AWS) SessionToken(ctx context.Context, request SessionTokenRequest) (AW
 	return AWSSession{aws.ToString(got.AccessKeyId), aws.ToString(got.SecretAccessKey), aws.ToString(got.SessionToken), aws.ToTime(got.Expiration)}, nil
 }
 
-// RegistryLogin opens an account's private container registry.
-type RegistryLogin struct {
-	Username, Password, Endpoint string
-	Expires                      time.Time
-}
-
-// RegistryLogin calls ECR's GetAuthorizationToken.
-func (a *AWS) RegistryLogin(ctx context.Context) (RegistryLogin, error) {
-	session, release := a.session()
-	defer release()
-	reply, err := session.registries.GetAuthorizationToken(ctx, nil)
-	if err != nil {
-		return RegistryLogin{}, awsError(err)
-	}
-	if len(reply.AuthorizationData) == 0 {
-		return RegistryLogin{}, errStrange("AWS")
-	}
-	got := reply.AuthorizationData[0]
-	pair, err := base64.StdEncoding.DecodeString(aws.ToString(got.AuthorizationToken))
-	username, password, found := strings.Cut(string(pair), ":")
-	if err != nil || !found {
-		return RegistryLogin{}, errStrange("AWS")
-	}
-	return RegistryLogin{username, password, aws.ToString(got.ProxyEndpoint), aws.ToTime(got.ExpiresAt)}, nil
-}
-
 func optional[T comparable](value T) *T {
 	var zero T
 	if value == zero {
@@ -239,7 +209,7 @@ func (e *awsRefusalError) Is(target error) bool {
 		target == errRaced && e.code == "ResourceExistsException"
 }
 
-var errorCode = regexp.MustCompile(`^[A-Za-z_.]{1,64}$`)
+var errorCode = shapeOf(`[A-Za-z_.]+`, 64)
 
 func awsError(err error) error {
 	if err == nil {
@@ -252,7 +222,7 @@ func awsError(err error) error {
 		return refusal // of the role
 	}
 	operation, _ := errors.AsType[*smithy.OperationError](err)
-	if refusal, ok := errors.AsType[smithy.APIError](err); ok && operation != nil && errorCode.MatchString(refusal.ErrorCode()) {
+	if refusal, ok := errors.AsType[smithy.APIError](err); ok && operation != nil && errorCode.fits(refusal.ErrorCode()) {
 		return &awsRefusalError{operation.Operation(), refusal.ErrorCode()}
 	}
 	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {

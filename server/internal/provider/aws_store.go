@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"unicode/utf8"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -15,7 +14,7 @@ import (
 const maxAWSValue = 64 << 10
 
 // A name cannot be an ARN, which would get round the store's prefix.
-var awsSecretName = regexp.MustCompile(`^[\w/+=.@-]{1,512}$`)
+var awsSecretName = shapeOf(`[\w/+=.@-]+`, 512)
 
 // awsSecret is one name in Secrets Manager.
 type awsSecret struct {
@@ -146,7 +145,7 @@ func (a *AWS) Delete(ctx context.Context, entry Entry) error {
 
 func (a *AWS) change(ctx context.Context, entry Entry, decide func(awsSecret) (Outcome, error)) (Outcome, error) {
 	name := a.config.Prefix + entry.RemoteKey
-	if !awsSecretName.MatchString(name) {
+	if !awsSecretName.fits(name) {
 		return 0, fmt.Errorf("%q is not a name for AWS Secrets Manager, which allows up to 512 letters, digits and /_+=.@-", name)
 	}
 	done, err := a.settings.Pool.takeTurn(ctx, a.config.Region+" "+a.config.AccessKeyID+" "+name)

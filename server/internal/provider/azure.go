@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"time"
 
@@ -45,8 +44,8 @@ var (
 		"azurechinacloud":        {"https://login.chinacloudapi.cn", "https://vault.azure.cn"},
 		"azuregermancloud":       {"https://login.microsoftonline.de", "https://vault.microsoftazure.de"},
 	}
-	azureTenant = regexp.MustCompile(`^[0-9A-Za-z][0-9A-Za-z.-]{0,252}$`)
-	azureName   = regexp.MustCompile(`^[0-9A-Za-z-]{1,127}$`)
+	azureTenant = shapeOf(`[0-9A-Za-z][0-9A-Za-z.-]*`, 253)
+	azureName   = shapeOf(`[0-9A-Za-z-]+`, 127)
 )
 
 // Azure makes a client.
@@ -54,7 +53,7 @@ func (s Settings) Azure(config AzureConfig) (*Azure, error) {
 	name := strings.ToLower(cmp.Or(config.Cloud, "AzurePublicCloud"))
 	cloud, known := azureClouds[name]
 	switch {
-	case !azureTenant.MatchString(config.TenantID) || config.ClientID == "" || config.ClientSecret == "":
+	case !azureTenant.fits(config.TenantID) || config.ClientID == "" || config.ClientSecret == "":
 		return nil, errors.New("a tenant ID, a client ID and a client secret are needed; Garret never uses an Azure identity of its own")
 	case known:
 		config.ActiveDirectoryEndpoint, config.KeyVaultResourceURL = cloud.authority, cloud.resource
@@ -124,7 +123,7 @@ func (s *azureSession) GetToken(ctx context.Context, _ policy.TokenRequestOption
 
 // SecretValue reads a version of a secret, or with an empty one the latest.
 func (a *Azure) SecretValue(ctx context.Context, name, version string) ([]byte, error) {
-	if !azureName.MatchString(name) || (version != "" && !azureName.MatchString(version)) {
+	if !azureName.fits(name) || (version != "" && !azureName.fits(version)) {
 		return nil, errors.New("the name and version of a secret in Key Vault have up to 127 letters, digits and dashes")
 	}
 	session, release := borrow(a.settings.Pool, a.key, a.open)

@@ -72,7 +72,7 @@ func (w *wire) callOnce(ctx context.Context, r request) (answer, error) {
 	}
 	outgoing.Header = r.header.Clone()
 	outgoing.Header.Set("Accept", "application/json")
-	if body != nil {
+	if body != nil && outgoing.Header.Get("Content-Type") == "" {
 		outgoing.Header.Set("Content-Type", contentType)
 	}
 	incoming, err := w.Do(outgoing)
@@ -101,6 +101,11 @@ func (e *refusalError) Error() string {
 
 func (e *refusalError) Is(target error) bool {
 	return target == ErrNotFound && e.status == http.StatusNotFound
+}
+
+func hasReason(err error, reason string) bool {
+	refusal, ok := errors.AsType[*refusalError](err)
+	return ok && refusal.reason == reason
 }
 
 // known pairs a phrase in a peer's answer with what to say about it.

@@ -11,7 +11,6 @@ import (
 	"hash/crc32"
 	"net"
 	"net/url"
-	"regexp"
 	"sync/atomic"
 	"time"
 
@@ -53,8 +52,8 @@ type serviceAccount struct {
 }
 
 var (
-	gcpProject = regexp.MustCompile(`^[a-z0-9][a-z0-9.:-]{0,127}$`)
-	gcpName    = regexp.MustCompile(`^[\w-]{1,255}$`)
+	gcpProject = shapeOf(`[a-z0-9][a-z0-9.:-]*`, 128)
+	gcpName    = shapeOf(`[\w-]+`, 255)
 )
 
 // GCP makes a client.
@@ -66,7 +65,7 @@ func (s Settings) GCP(config GCPConfig) (*GCP, error) {
 		return nil, errors.New("the GCP key is not a JSON object of at most 16 KiB")
 	case g.account.Type != "service_account":
 		return nil, errors.New("the GCP key must have the type service_account; other types read files, run programs or use Garret's own identity")
-	case !gcpProject.MatchString(g.account.Project) || g.account.Email == "":
+	case !gcpProject.fits(g.account.Project) || g.account.Email == "":
 		return nil, errors.New("the GCP key lacks a valid project_id or client_email")
 	}
 	var err error
@@ -161,7 +160,7 @@ func (g *GCP) token(ctx context.Context, session *gcpSession) (string, error) {
 // SecretValue reads a version of a secret, or with an empty one the latest.
 func (g *GCP) SecretValue(ctx context.Context, id, version string) ([]byte, error) {
 	version = cmp.Or(version, "latest")
-	if !gcpName.MatchString(id) || !gcpName.MatchString(version) {
+	if !gcpName.fits(id) || !gcpName.fits(version) {
 		return nil, errors.New("the ID and version of a secret in Secret Manager have up to 255 letters, digits, dashes and underscores")
 	}
 	session, release := borrow(g.settings.Pool, g.key, g.open)

@@ -118,7 +118,7 @@ func covers(granted []string, wanted string) bool {
 const lacksRequiredKey = "the Secret lacks something that its type requires"
 
 var kubernetesPhrases = []known{
-	{"field is immutable", "the Secret is immutable, or is of another type"},
+	{"field is immutable", "the Secret is immutable"},
 	{"Too long", "the Secret would be too large"},
 	{"Required value", lacksRequiredKey},
 	{"a valid config key", "a key has a character that Secrets do not allow"},

@@ -31,8 +31,13 @@ func (k *Kubernetes) Push(ctx context.Context, entry Entry) (Outcome, error) {
 	}
 	return k.change(ctx, entry, func(secrets string, held *corev1.Secret, options metadata) (Outcome, error) {
 		if held == nil {
-			fresh := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: entry.RemoteKey}, Type: secretType(entry)}
-			return Written, k.call(ctx, http.MethodPost, secrets, filled(fresh, data, entry, options), nil)
+			fresh := filled(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: entry.RemoteKey}, Type: corev1.SecretType(entry.Type)}, data, entry, options)
+			err := k.call(ctx, http.MethodPost, secrets, fresh, nil)
+			if entry.Property != "" && hasReason(err, lacksRequiredKey) { // such as the certificate alone of a TLS Secret
+				fresh.Type = corev1.SecretTypeOpaque
+				err = k.call(ctx, http.MethodPost, secrets, fresh, nil)
+			}
+			return Written, err
 		}
 		if _, hasProperty := held.Data[entry.Property]; entry.IfNotExists && (entry.Property == "" || hasProperty) {
 			return Skipped, nil
@@ -46,11 +51,6 @@ func (k *Kubernetes) Push(ctx context.Context, entry Entry) (Outcome, error) {
 		}
 		return Written, k.call(ctx, http.MethodPut, secrets+"/"+entry.RemoteKey, wanted, nil)
 	})
-}
-
-// secretType is the source's. It cannot change once the Secret exists.
-func secretType(entry Entry) corev1.SecretType {
-	return cmp.Or(corev1.SecretType(entry.Type), corev1.SecretTypeOpaque)
 }
 
 // filled returns a copy of a Secret with the entry pushed to it.
@@ -102,8 +102,7 @@ func (k *Kubernetes) Delete(ctx context.Context, entry Entry) error {
 				return Unchanged, nil
 			}
 			// A key that the type requires, such as tls.key, can go only with the whole Secret.
-			err := k.call(ctx, http.MethodPut, path, held, nil)
-			if refusal, ok := errors.AsType[*refusalError](err); !ok || refusal.reason != lacksRequiredKey {
+			if err := k.call(ctx, http.MethodPut, path, held, nil); !hasReason(err, lacksRequiredKey) {
 				return Written, err
 			}
 		}

@@ -102,7 +102,7 @@ func (m metadata) checkAWS() error {
 		}
 	}
 	for _, region := range m.ReplicationLocations {
-		if !awsRegion.MatchString(region) {
+		if !awsRegion.fits(region) {
 			return fmt.Errorf("spec.replicationLocations has %q, which is not the name of a region", region)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"net"
+	"regexp"
 	"time"
 )
 
@@ -49,6 +50,18 @@ func (r Retry) bounded() Retry {
 	}
 	return Retry{Max: min(max(r.Max, 0), MaxRetries), Interval: min(r.Interval, MaxRetryInterval)}
 }
+
+// shape counts the length apart, because a counted repeat compiles to hundreds of kilobytes.
+type shape struct {
+	pattern   *regexp.Regexp
+	maxLength int
+}
+
+func shapeOf(pattern string, maxLength int) shape {
+	return shape{regexp.MustCompile("^" + pattern + "$"), maxLength}
+}
+
+func (s shape) fits(text string) bool { return len(text) <= s.maxLength && s.pattern.MatchString(text) }
 
 // ErrNotFound is wrapped by the error of a read that finds nothing.
 var ErrNotFound = errors.New("not found")

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"unicode/utf8"
 )
 
@@ -81,11 +80,11 @@ const (
 	ownerKey   = "garret-owner"
 )
 
-var fitsInTag = regexp.MustCompile(`^[\w.:/=+@-]{1,256}$`)
+var fitsInTag = shapeOf(`[\w.:/=+@-]+`, 256)
 
 // mark is the owner in a form that every store accepts.
 func (e Entry) mark() string {
-	if fitsInTag.MatchString(e.Owner) {
+	if fitsInTag.fits(e.Owner) {
 		return e.Owner
 	}
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(e.Owner)))

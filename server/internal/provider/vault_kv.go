@@ -60,9 +60,8 @@ func (v *Vault) locate(remoteKey string) (kvKey, error) {
 // get returns nil for a path that holds nothing.
 func (k kvKey) get(ctx context.Context, path string) (map[string]any, error) {
 	reply, err := k.vault.Call(ctx, http.MethodGet, path, nil)
-	refusal, _ := errors.AsType[*refusalError](err)
 	switch {
-	case refusal != nil && refusal.status == http.StatusNotFound:
+	case errors.Is(err, ErrNotFound):
 		return nil, nil
 	case err != nil:
 		return nil, err
@@ -121,7 +120,7 @@ func (k kvKey) write(ctx context.Context, fields map[string]any, held kvValue) e
 		return err
 	}
 	reply, err := k.vault.Call(ctx, http.MethodPost, k.data, map[string]any{"data": fields, "options": map[string]any{"cas": held.version}})
-	if refusal, ok := errors.AsType[*refusalError](err); ok && refusal.reason == vaultCASMismatch {
+	if hasReason(err, vaultCASMismatch) {
 		return errRaced
 	}
 	if err == nil && reply == nil {

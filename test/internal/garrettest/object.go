@@ -19,8 +19,11 @@ func Manifest(kind, name string) Object {
 func (o Object) With(path string, value any) Object {
 	key, rest, nested := strings.Cut(path, ".")
 	if nested {
-		inner, _ := o[key].(map[string]any)
-		value = map[string]any(Object(inner).With(rest, value))
+		inner, isObject := o[key].(Object)
+		if !isObject {
+			inner, _ = o[key].(map[string]any)
+		}
+		value = map[string]any(inner.With(rest, value))
 	}
 	with := Object{}
 	maps.Copy(with, o)

@@ -63,8 +63,11 @@ func (a *AWS) Value(t testing.TB, name string) string {
 
 // Writes counts the requests to Secrets Manager at URL, other than reads, that have a text in them.
 func (a *AWS) Writes(text string) int {
-	return len(a.Requests(func(r Request) bool {
-		action, ok := strings.CutPrefix(r.Header.Get("X-Amz-Target"), "secretsmanager.")
-		return ok && !strings.HasPrefix(action, "Get") && action != "DescribeSecret" && strings.Contains(r.Body, text)
-	}))
+	return len(a.Requests(func(r Request) bool { return r.WritesToAWS() && strings.Contains(r.Body, text) }))
+}
+
+// WritesToAWS tells whether a request is to Secrets Manager, and is not a read.
+func (r Request) WritesToAWS() bool {
+	action, ok := strings.CutPrefix(r.Header.Get("X-Amz-Target"), "secretsmanager.")
+	return ok && !strings.HasPrefix(action, "Get") && action != "DescribeSecret"
 }

@@ -36,6 +36,7 @@ type front struct {
 	behind   string // HOST:PORT, once it is launched
 	mu       sync.Mutex
 	requests []Request
+	hooks    []func(Request)
 }
 
 func newFront(t testing.TB) *front {
@@ -48,9 +49,14 @@ func newFront(t testing.TB) *front {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body) // the store refuses one that is cut short
 		r.Body = io.NopCloser(bytes.NewReader(body))
+		request := Request{r.Method, r.URL.Path, r.Header.Clone(), string(body)}
 		f.mu.Lock()
-		f.requests = append(f.requests, Request{r.Method, r.URL.Path, r.Header.Clone(), string(body)})
+		f.requests = append(f.requests, request)
+		hooks := f.hooks
 		f.mu.Unlock()
+		for _, hook := range hooks {
+			hook(request)
+		}
 		proxy.ServeHTTP(w, r)
 	}))
 	t.Cleanup(server.Close)
@@ -68,6 +74,13 @@ func (f *front) Requests(match func(Request) bool) (matching []Request) {
 		}
 	}
 	return matching
+}
+
+// Before shows a hook every later request, of any test, before the store gets it.
+func (f *front) Before(hook func(Request)) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.hooks = append(f.hooks, hook)
 }
 
 // launch starts the program behind the front, and waits until a path answers.
