@@ -9,6 +9,7 @@ import (
 	"github.com/garret-io/garret/server"
 	"github.com/garret-io/garret/test/internal/fleettest"
 	"github.com/garret-io/garret/test/internal/garrettest"
+	"github.com/garret-io/garret/test/internal/kube"
 	"github.com/garret-io/garret/test/internal/storetest"
 )
 
@@ -37,7 +38,7 @@ var (
 
 func sharedCluster(name string) *fleettest.Shared[*fleettest.Cluster] {
 	return &fleettest.Shared[*fleettest.Cluster]{Make: func(t testing.TB) *fleettest.Cluster {
-		return fleettest.Start(t, garret.Get(t).Admin(), name)
+		return fleettest.Start(t, garret.Get(t).Admin(), name, kube.WithAudit())
 	}}
 }
 

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -56,22 +58,29 @@ func (c *copier) run(ctx context.Context, workers int) {
 	})
 }
 
+// refusal is why a Secret does not follow its source, in words for its tenant.
+type refusal struct {
+	reason string
+	// rejected names the write that the cluster found invalid, and would again.
+	rejected string
+}
+
 func (c *copier) tend(ctx context.Context, namespace string) (failures error) {
 	stored, _ := c.told.LoadAndDelete(namespace)
-	before, _ := stored.(map[types.UID]string)
-	told := map[types.UID]string{}
+	before, _ := stored.(map[types.UID]refusal)
+	told := map[types.UID]refusal{}
 	for _, secret := range c.copies.In(namespace) {
 		ctx, cancel := context.WithTimeout(ctx, writePatience)
-		refusal, err := c.converge(ctx, secret)
-		if refusal != "" && refusal != before[secret.UID] {
-			if failure := secret.announce(ctx, c.link, refusal); failure != nil && !apierrors.IsAlreadyExists(failure) && !apierrors.IsForbidden(failure) {
-				refusal, err = "", failure
+		refused, err := c.converge(ctx, secret, before[secret.UID])
+		if refused.reason != "" && refused.reason != before[secret.UID].reason {
+			if failure := secret.announce(ctx, c.link, refused.reason); failure != nil && !apierrors.IsAlreadyExists(failure) && !apierrors.IsForbidden(failure) {
+				refused, err = refusal{}, failure
 			}
 		}
-		if cancel(); refusal != "" {
-			told[secret.UID] = refusal
+		if cancel(); refused.reason != "" {
+			told[secret.UID] = refused
 		}
-		if err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) { // or the watch brings what has changed
+		if err != nil && !overtaken(err) {
 			// A webhook's words could quote the data.
 			failures = errors.Join(failures, fmt.Errorf("writing Secret %q: %s", secret.Name, apierror.Code(err)))
 		}
@@ -82,35 +91,55 @@ func (c *copier) tend(ctx context.Context, namespace string) (failures error) {
 	return failures
 }
 
-// converge returns why a Secret does not follow its source, if its tenant should be told.
-func (c *copier) converge(ctx context.Context, secret *secretCopy) (refusal string, err error) {
-	space := c.spaceOf(secret.Namespace)
-	source, refusal := c.sourceFor(space, secret.source)
+// overtaken reports whether a write failed for a change that the watch will bring.
+func overtaken(err error) bool { return apierrors.IsConflict(err) || apierrors.IsNotFound(err) }
+
+func (c *copier) converge(ctx context.Context, secret *secretCopy, last refusal) (refusal, error) {
+	source, reason := c.sourceFor(c.spaceOf(secret.Namespace), secret.source)
 	switch {
 	case source == nil && secret.filled:
-		return refusal, secret.empty(ctx, c.link)
+		err := secret.empty(ctx, c.link)
+		if overtaken(err) || err == nil && !secret.immutable {
+			reason = "" // the Event belongs to the emptied Secret, or the next leader would add another
+		}
+		return refusal{reason: reason}, err
 	case source == nil:
-		return refusal, nil
+		return refusal{reason: reason}, nil
 	case secret.disabled, secret.digest == c.digest(source) && secret.filled:
-		return "", nil
+		return refusal{}, nil
 	case source.Meta().GetAnnotations()[disableKey] == "true":
-		return fmt.Sprintf("the SharedSecret %s has the annotation %s", secret.source, disableKey), nil
+		return refusal{reason: fmt.Sprintf("the SharedSecret %s has the annotation %s", secret.source, disableKey)}, nil
 	case secret.secretType == corev1.SecretTypeServiceAccountToken:
-		return "the cluster itself fills a Secret of this type", nil
+		return refusal{reason: "the cluster itself fills a Secret of this type"}, nil
 	case secret.immutable && secret.digest != c.digest(source):
-		return "an immutable Secret cannot follow a SharedSecret", nil
+		return refusal{reason: "an immutable Secret cannot follow a SharedSecret"}, nil
 	}
-	switch err = secret.fill(ctx, c.link, dataOf(source)); {
-	case apierrors.IsInvalid(err):
-		return fmt.Sprintf("the cluster does not accept the data of the SharedSecret %s in a Secret of type %s; check its keys and size", secret.source, secret.secretType), nil
-	case apierrors.IsForbidden(err), apierrors.IsBadRequest(err):
-		return "a policy of the cluster does not let Garret fill this Secret", err
+	attempt := secret.ResourceVersion + "/" + c.digest(source)
+	if attempt == last.rejected {
+		return last, nil
 	}
-	return "", err
+	err := secret.fill(ctx, c.link, dataOf(source))
+	switch {
+	case apierrors.IsInvalid(err) && blamesData(err):
+		reason = fmt.Sprintf("the cluster does not accept the data of the SharedSecret %s in a Secret of type %s; check its keys and size", secret.source, secret.secretType)
+		return refusal{reason, attempt}, nil
+	case apierrors.IsInvalid(err), apierrors.IsForbidden(err), apierrors.IsBadRequest(err):
+		return refusal{reason: "a policy of the cluster does not let Garret fill this Secret"}, err
+	}
+	return refusal{}, err
+}
+
+// blamesData tells Kubernetes' own validation from an admission policy, which answers alike but may be lifted.
+func blamesData(err error) bool {
+	var status apierrors.APIStatus
+	if !errors.As(err, &status) || status.Status().Details == nil {
+		return false
+	}
+	return slices.ContainsFunc(status.Status().Details.Causes, func(cause metav1.StatusCause) bool { return strings.HasPrefix(cause.Field, "data") })
 }
 
 // sourceFor words a missing SharedSecret and a hidden one alike. Outside spaces there is nobody to tell.
-func (s *syncing) sourceFor(space *resource.Object, named types.NamespacedName) (source *resource.Object, refusal string) {
+func (s *syncing) sourceFor(space *resource.Object, named types.NamespacedName) (source *resource.Object, reason string) {
 	if space == nil {
 		return nil, ""
 	}

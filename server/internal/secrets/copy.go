@@ -3,7 +3,9 @@ package secrets
 import (
 	"context"
 	"encoding/json"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -32,10 +34,11 @@ var (
 type secretCopy struct {
 	metav1.ObjectMeta
 
-	source                                 types.NamespacedName
-	secretType                             corev1.SecretType
-	digest                                 string
-	filled, disabled, immutable, annotated bool
+	source                      types.NamespacedName
+	secretType                  corev1.SecretType
+	digest                      string
+	keys                        []string
+	filled, disabled, immutable bool
 }
 
 func reduce(content *unstructured.Unstructured) (*secretCopy, error) {
@@ -46,9 +49,9 @@ func reduce(content *unstructured.Unstructured) (*secretCopy, error) {
 	return &secretCopy{
 		ObjectMeta: metav1.ObjectMeta{Name: secret.Name, Namespace: secret.Namespace, UID: secret.UID, ResourceVersion: secret.ResourceVersion},
 		source:     types.NamespacedName{Namespace: secret.Labels[labelNamespace], Name: secret.Labels[labelName]},
-		secretType: secret.Type, digest: digestOf(secret.Data),
+		secretType: secret.Type, digest: digestOf(secret.Data), keys: slices.Collect(maps.Keys(secret.Data)),
 		filled: secret.Annotations[filledKey] != "", disabled: secret.Annotations[disableKey] == "true",
-		immutable: secret.Immutable != nil && *secret.Immutable, annotated: len(secret.Annotations) > 0,
+		immutable: secret.Immutable != nil && *secret.Immutable,
 	}, nil
 }
 
@@ -65,19 +68,8 @@ func nonNil(data map[string][]byte) map[string][]byte {
 	return whole
 }
 
-type patchStep struct {
-	Op    string `json:"op"`
-	Path  string `json:"path"`
-	Value any    `json:"value,omitempty"`
-}
-
-var filledPath = "/metadata/annotations/" + strings.ReplaceAll(filledKey, "/", "~1")
-
 func (c *secretCopy) fill(ctx context.Context, link *cluster.Link, data map[string][]byte) error {
-	if c.annotated {
-		return c.write(ctx, link, data, patchStep{"add", filledPath, "true"})
-	}
-	return c.write(ctx, link, data, patchStep{"add", "/metadata/annotations", map[string]string{filledKey: "true"}})
+	return c.write(ctx, link, data, new("true"))
 }
 
 // blanks is the least that Kubernetes lets a Secret of each type hold.
@@ -93,27 +85,35 @@ func (c *secretCopy) empty(ctx context.Context, link *cluster.Link) error {
 	if c.immutable {
 		return secrets.Delete(ctx, link, c, false)
 	}
-	return c.write(ctx, link, blanks[c.secretType], patchStep{Op: "remove", Path: filledPath})
+	return c.write(ctx, link, blanks[c.secretType], nil)
 }
 
 // write fails with a conflict unless the Secret is still as it was seen, and so still has its labels.
-func (c *secretCopy) write(ctx context.Context, link *cluster.Link, data map[string][]byte, mark patchStep) error {
-	patch, err := json.Marshal([]patchStep{{"add", "/metadata/resourceVersion", c.ResourceVersion}, {"add", "/data", nonNil(data)}, mark})
+func (c *secretCopy) write(ctx context.Context, link *cluster.Link, data map[string][]byte, mark *string) error {
+	data = nonNil(data)
+	for _, key := range c.keys {
+		if _, kept := data[key]; !kept {
+			data[key] = nil
+		}
+	}
+	patch, err := json.Marshal(map[string]any{
+		"metadata": map[string]any{"resourceVersion": c.ResourceVersion, "annotations": map[string]*string{filledKey: mark}}, "data": data,
+	})
 	if err != nil {
 		return err
 	}
 	return link.Raw(http.MethodPatch, "/api/v1").Namespace(c.Namespace).Resource(secrets.Resource).Name(c.Name).Param("fieldManager", cluster.FieldManager).
-		SetHeader("Content-Type", string(types.JSONPatchType)).Body(patch).Do(ctx).Error()
+		SetHeader("Content-Type", string(types.MergePatchType)).Body(patch).Do(ctx).Error()
 }
 
 // announce gives one state of a Secret one Event, however often it is called.
-func (c *secretCopy) announce(ctx context.Context, link *cluster.Link, refusal string) error {
+func (c *secretCopy) announce(ctx context.Context, link *cluster.Link, reason string) error {
 	const maxPrefix = 200
 	now := metav1.Now()
 	_, err := events.Create(ctx, link, &corev1.Event{
-		ObjectMeta:     metav1.ObjectMeta{Namespace: c.Namespace, Name: strings.TrimRight(c.Name[:min(len(c.Name), maxPrefix)], ".-") + "." + cluster.Digest([]any{c.UID, c.ResourceVersion, refusal})[:16]},
+		ObjectMeta:     metav1.ObjectMeta{Namespace: c.Namespace, Name: strings.TrimRight(c.Name[:min(len(c.Name), maxPrefix)], ".-") + "." + cluster.Digest([]any{c.UID, c.ResourceVersion, reason})[:16]},
 		InvolvedObject: corev1.ObjectReference{APIVersion: "v1", Kind: secrets.Kind, Namespace: c.Namespace, Name: c.Name, UID: c.UID},
-		Type:           corev1.EventTypeWarning, Reason: "SyncRefused", Message: refusal,
+		Type:           corev1.EventTypeWarning, Reason: "SyncRefused", Message: reason,
 		Source: corev1.EventSource{Component: cluster.FieldManager}, FirstTimestamp: now, LastTimestamp: now, Count: 1,
 	}, false)
 	return err

@@ -1,7 +1,7 @@
 // Package secrets owns shared secrets, and copies them into spaces and virtual clusters.
 //
 // A tenant asks for a copy by labelling a Secret. Garret watches only such
-// Secrets, and keeps of each a digest and no data. It marks one that it has
+// Secrets, and keeps of each a digest and no values. It marks one that it has
 // filled, so after any outage it knows what to take back.
 package secrets
 
