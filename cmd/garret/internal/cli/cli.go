@@ -37,6 +37,7 @@ func Commands() []*cobra.Command {
 		Group("app", "Install apps in spaces and virtual clusters",
 			appListCommand(), appInstallCommand(), appUpgradeCommand(), appRollbackCommand(), appUninstallCommand()),
 		Group("task", "List, follow and cancel long work", taskListCommand(), taskLogsCommand(), taskCancelCommand()),
+		Group("secret", "Read, write and list shared secrets", secretGetCommand(), secretSetCommand(), secretListCommand()),
 		quotaCommand(), usageCommand(),
 		Group("key", "Make, list and revoke access keys", keyCreateCommand(), keyListCommand(), keyRevokeCommand()),
 		Group("user", "Invite users", inviteCommand()),

@@ -5,14 +5,18 @@ package display
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"math"
+	"os"
 	"strings"
 	"text/tabwriter"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
+	"golang.org/x/term"
 	"google.golang.org/protobuf/types/known/timestamppb"
 )
 
@@ -29,6 +33,19 @@ func Plain(text string) string {
 		}
 		return char
 	}, text)
+}
+
+// Verbatim writes any bytes to a pipe or a file. A terminal gets only text, with a last line break.
+func Verbatim(w io.Writer, value []byte) error {
+	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		text := strings.TrimSuffix(strings.ReplaceAll(string(value), "\r\n", "\n"), "\n")
+		if !utf8.ValidString(text) || strings.ContainsFunc(text, func(char rune) bool { return char != '\n' && char != '\t' && unsafe(char) }) {
+			return WithHint(errors.New("the value is not text that a terminal can show"), "Send it to a file or a pipe.")
+		}
+		value = []byte(text + "\n")
+	}
+	_, err := w.Write(value)
+	return err
 }
 
 // Notef prints a line that no program waits for.

@@ -53,6 +53,28 @@ func Visible(ctx context.Context, question string) (string, error) {
 
 // Document returns the text of a file, or for "-" that of standard input.
 func Document(ctx context.Context, path string) (string, error) {
+	text, err := contents(ctx, path)
+	if err == nil && !utf8.ValidString(text) {
+		return "", errors.New("it is not UTF-8 text")
+	}
+	return text, err
+}
+
+// Value is [Document] for a secret of any bytes. For "-" at a terminal it is [Hidden].
+// It refuses an empty one, which is what a failed command leaves in a pipe.
+func Value(ctx context.Context, path, question string) (value string, err error) {
+	if path == "-" && term.IsTerminal(int(os.Stdin.Fd())) {
+		value, err = Hidden(ctx, question)
+	} else {
+		value, err = contents(ctx, path)
+	}
+	if err == nil && value == "" {
+		err = errors.New("it is empty")
+	}
+	return value, err
+}
+
+func contents(ctx context.Context, path string) (string, error) {
 	text, err := await(ctx, func() (_ []byte, err error) {
 		file := os.Stdin
 		if path != "-" {
@@ -68,8 +90,6 @@ func Document(ctx context.Context, path string) (string, error) {
 		return "", err
 	case len(text) > maxDocumentBytes:
 		return "", fmt.Errorf("it is longer than %d MiB", maxDocumentBytes>>20)
-	case !utf8.ValidString(text):
-		return "", errors.New("it is not UTF-8 text")
 	}
 	return text, nil
 }
