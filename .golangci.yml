@@ -57,7 +57,7 @@ linters:
               desc: wiring lies above every layer
         features:
           files:
-            - "**/server/internal/{identity,fleet,keda,spaces,budget,sleep,sleepmode,workload,apps,vcluster,tasks,secrets,stores,push,config}/**"
+            - "**/server/internal/{identity,fleet,generators,keda,spaces,budget,sleep,sleepmode,workload,apps,vcluster,tasks,secrets,stores,push,config}/**"
             - "!$test"
           list-mode: lax
           deny: &upwards
@@ -95,6 +95,7 @@ linters:
             - github.com/garret-io/garret/server/internal/helm
             - github.com/garret-io/garret/server/internal/render
             - github.com/garret-io/garret/server/internal/generators
+            - github.com/garret-io/garret/server/internal/sandbox
         guards:
           files:
             - "**/server/internal/{guard,authn,authz,audit,errand}/**"

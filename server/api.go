@@ -22,6 +22,7 @@ import (
 	"github.com/garret-io/garret/server/internal/errand"
 	"github.com/garret-io/garret/server/internal/fleet"
 	"github.com/garret-io/garret/server/internal/gateway"
+	"github.com/garret-io/garret/server/internal/generators"
 	"github.com/garret-io/garret/server/internal/guard"
 	"github.com/garret-io/garret/server/internal/helm"
 	"github.com/garret-io/garret/server/internal/hosted"
@@ -122,7 +123,10 @@ func newAPI(store *storage.Store, host *hosted.Host, config Config, front front)
 	})
 	a.stores = stores.Declare(a.engine, stores.Config{Fleet: a.fleet, Spaces: a.spaces, Authenticator: a.identity.Authenticator, Providers: a.providers})
 	templates := render.New(config.Logger)
-	a.push = push.Declare(a.engine, push.Config{Fleet: a.fleet, Authenticator: a.identity.Authenticator, Stores: a.stores, Templates: templates})
+	a.push = push.Declare(a.engine, push.Config{
+		Fleet: a.fleet, Authenticator: a.identity.Authenticator, Stores: a.stores, Templates: templates,
+		Generators: generators.Declare(a.engine, generators.Config{Stores: a.stores, Renderer: templates, Logger: config.Logger}),
+	})
 	keda.Declare(a.engine, a.stores)
 	a.container = container.New(container.Config{
 		Virtual: a.vclusters, Tasks: a.tasks, Spaces: a.spaces.Spaces, Clock: config.Clock, URL: front.url, CA: front.ca,

@@ -3,13 +3,13 @@ package push
 import (
 	"bytes"
 	"context"
-	"errors"
 	"maps"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/garret-io/garret/server/internal/resource"
+	"github.com/garret-io/garret/server/internal/stores"
 )
 
 // generated is a generator's output. It is stored before it is pushed, so that all stores get the same, and a restart makes no other.
@@ -26,7 +26,7 @@ func (l *leader) generate(ctx context.Context, j *job, object *resource.Object) 
 		j.generated = l.generations.Get(uid)
 	}
 	if last := j.generated; last == nil || last.Version != version || interval > 0 && l.clock.Since(last.Time) >= interval {
-		data, err := l.runGenerator(ctx, object)
+		data, err := l.Generators.Generate(ctx, specOf(object).GetSelector().GetGeneratorRef(), stores.ConsumerOf(object))
 		if err != nil {
 			return nil, err
 		}
@@ -47,8 +47,4 @@ func (l *leader) generate(ctx context.Context, j *job, object *resource.Object) 
 		j.due = j.generated.Time.Add(interval)
 	}
 	return []*corev1.Secret{{Data: j.generated.Data}}, nil
-}
-
-func (l *leader) runGenerator(context.Context, *resource.Object) (map[string][]byte, error) {
-	return nil, errors.New("this server has no generators")
 }

@@ -17,6 +17,7 @@ import (
 	esv1 "github.com/garret-io/garret/gen/garret/externalsecrets/v1alpha1"
 	"github.com/garret-io/garret/server/internal/authn"
 	"github.com/garret-io/garret/server/internal/fleet"
+	"github.com/garret-io/garret/server/internal/generators"
 	"github.com/garret-io/garret/server/internal/reconcile"
 	"github.com/garret-io/garret/server/internal/render"
 	"github.com/garret-io/garret/server/internal/resource"
@@ -30,6 +31,7 @@ type Config struct {
 	Authenticator *authn.Authenticator
 	Stores        *stores.Feature
 	Templates     *render.Runner
+	Generators    *generators.Feature
 }
 
 // Feature is the package's part of one server.

@@ -17,6 +17,7 @@ import (
 	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
 	esv1 "github.com/garret-io/garret/gen/garret/externalsecrets/v1alpha1"
 	"github.com/garret-io/garret/server/internal/authz"
+	"github.com/garret-io/garret/server/internal/generators"
 	"github.com/garret-io/garret/server/internal/provider"
 	"github.com/garret-io/garret/server/internal/render"
 	"github.com/garret-io/garret/server/internal/resource"
@@ -83,7 +84,7 @@ func defaultSpec(spec *esv1.PushSecretSpec) {
 		ref.Kind = cmp.Or(ref.GetKind(), "SecretStore")
 	}
 	if ref := spec.GetSelector().GetGeneratorRef(); ref != nil {
-		ref.ApiVersion = cmp.Or(ref.GetApiVersion(), "generators.external-secrets.io/v1alpha1")
+		ref.ApiVersion = cmp.Or(ref.GetApiVersion(), generators.APIVersion)
 	}
 	for _, data := range spec.GetData() {
 		data.ConversionStrategy = cmp.Or(data.GetConversionStrategy(), "None")
@@ -151,7 +152,7 @@ func validateSpec(at *field.Path, spec *esv1.PushSecretSpec) field.ErrorList {
 	case (secret == nil) == (generator == nil):
 		faults = append(faults, field.Invalid(at.Child("selector"), field.OmitValueType{}, "must have exactly one of secret and generatorRef"))
 	case generator != nil:
-		faults = append(faults, field.Forbidden(at.Child("selector", "generatorRef"), "this server has no generators"))
+		faults = append(faults, generators.ValidateRef(at.Child("selector", "generatorRef"), generator)...)
 	case secret.GetName() == "" && secret.GetSelector() == nil:
 		faults = append(faults, field.Required(at.Child("selector", "secret"), "give a name or a selector"))
 	}

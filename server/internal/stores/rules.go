@@ -155,7 +155,7 @@ func ValidateVault(path *field.Path, spec *esv1.VaultProvider) field.ErrorList {
 	faults := slices.Concat(
 		refuseOthers(path, spec, "server", "path", "version", "namespace", "auth", "caBundle", "caProvider", "tls", "checkAndSet", "headers"),
 		refuseOthers(at, auth, "tokenSecretRef", "appRole", "kubernetes", "userPass", "namespace"),
-		validateAddress(path.Child("server"), spec.GetServer(), "https", "http"), validateCA(path, spec.GetCaBundle()),
+		validateAddress(path.Child("server"), spec.GetServer(), "https", "http"), ValidateCA(path, spec.GetCaBundle()),
 	)
 	if len(setFields(auth, "namespace")) == 0 {
 		faults = append(faults, field.Required(at, "needs tokenSecretRef, appRole, kubernetes or userPass; Garret has no Vault token of its own"))
@@ -214,7 +214,7 @@ func validateKubernetes(path *field.Path, spec *esv1.KubernetesProvider) field.E
 		return field.ErrorList{field.Invalid(path.Child("auth"), ways, "must have exactly one of token, cert and serviceAccount, unless there is an authRef; Garret never uses its own credentials")}
 	}
 	server, at := spec.GetServer(), path.Child("server")
-	return append(validateAddress(at.Child("url"), serverURL(server.GetUrl()), "https"), validateCA(at, server.GetCaBundle())...)
+	return append(validateAddress(at.Child("url"), serverURL(server.GetUrl()), "https"), ValidateCA(at, server.GetCaBundle())...)
 }
 
 // validateAddress does not repeat the address, which may hold a password.
@@ -226,7 +226,8 @@ func validateAddress(path *field.Path, address string, schemes ...string) field.
 	return nil
 }
 
-func validateCA(parent *field.Path, bundle []byte) field.ErrorList {
+// ValidateCA checks the field caBundle of a message.
+func ValidateCA(parent *field.Path, bundle []byte) field.ErrorList {
 	if len(bundle) > 0 && !x509.NewCertPool().AppendCertsFromPEM(bundle) {
 		return field.ErrorList{field.Invalid(parent.Child("caBundle"), field.OmitValueType{}, "must hold a PEM certificate")}
 	}
@@ -259,6 +260,12 @@ func references(path *field.Path, message protoreflect.Message, visit func(*fiel
 			references(path.Child(f.JSONName()), message.Get(f).Message(), visit)
 		}
 	}
+}
+
+// NamesNamespace reports whether any reference within a spec has a namespace.
+func NamesNamespace(spec proto.Message) (named bool) {
+	references(nil, spec.ProtoReflect(), func(_ *field.Path, ref reference) { named = named || ref.GetNamespace() != "" })
+	return named
 }
 
 // ValidateReferences checks every reference within a spec. The namespace is its object's, or empty for a cluster-scoped one.
