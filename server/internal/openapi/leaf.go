@@ -37,6 +37,8 @@ func wellKnown(message protoreflect.MessageDescriptor) *spec.Schema {
 		return spec.DateTimeProperty()
 	case "google.protobuf.Struct":
 		return freeForm()
+	case "google.protobuf.Value": // it serves only for Kubernetes' IntOrString
+		return typed("string", "int-or-string")
 	}
 	return nil
 }

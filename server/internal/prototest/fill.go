@@ -49,6 +49,11 @@ func (f filler) message(m protoreflect.Message, format commonv1.Format, depth in
 }
 
 func (f filler) field(m protoreflect.Message, field protoreflect.FieldDescriptor, depth int) {
+	if isIntOrString(field) {
+		value := m.Mutable(field).Message()
+		f.field(value, value.Descriptor().Fields().ByName("string_value"), depth)
+		return
+	}
 	format := schema.Rules(field).GetFormat()
 	element := func(blank protoreflect.Value) protoreflect.Value {
 		if schema.Element(field).Message() == nil {
@@ -122,3 +127,9 @@ func (f filler) text() string {
 }
 
 func pick[T any](f filler, choices ...T) T { return choices[f.IntN(len(choices))] }
+
+// isIntOrString matches a single Value outside free-form JSON, which the schemas take for a number or a string.
+func isIntOrString(field protoreflect.FieldDescriptor) bool {
+	return field.Message() != nil && field.Message().FullName() == "google.protobuf.Value" &&
+		field.Cardinality() != protoreflect.Repeated && field.ParentFile().Package() != "google.protobuf"
+}
