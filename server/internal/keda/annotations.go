@@ -2,6 +2,7 @@ package keda
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,12 +26,27 @@ const (
 	secretPrefix = "garret-cta-" //nolint:gosec // no credential
 )
 
+var annotationsPath = field.NewPath("metadata", "annotations")
+
 func namespaceOf(meta *commonv1.ObjectMeta) string {
 	return cmp.Or(meta.GetAnnotations()[annotationNamespace], defaultNamespace)
 }
 
 func destinationsOf(meta *commonv1.ObjectMeta) []string {
-	return strings.Fields(strings.ReplaceAll(meta.GetAnnotations()[annotationDeliverTo], ",", " "))
+	return splitList(meta.GetAnnotations()[annotationDeliverTo])
+}
+
+func splitList(list string) []string { return strings.Fields(strings.ReplaceAll(list, ",", " ")) }
+
+func dropDestination(meta *commonv1.ObjectMeta, cluster string) {
+	all := destinationsOf(meta)
+	switch rest := slices.DeleteFunc(slices.Clone(all), func(name string) bool { return name == cluster }); len(rest) {
+	case len(all):
+	case 0:
+		delete(meta.GetAnnotations(), annotationDeliverTo)
+	default:
+		meta.Annotations[annotationDeliverTo] = strings.Join(rest, ",")
+	}
 }
 
 // refreshOf returns 0 for an annotation that is no duration.
@@ -44,7 +60,7 @@ func refreshOf(meta *commonv1.ObjectMeta) time.Duration {
 }
 
 func validateAnnotations(meta *commonv1.ObjectMeta) field.ErrorList {
-	path := field.NewPath("metadata", "annotations")
+	path := annotationsPath
 	faults := validate.Text(path.Key(annotationNamespace), commonv1.Format_FORMAT_DNS_LABEL, namespaceOf(meta))
 	if refreshOf(meta) < minRefresh {
 		faults = append(faults, field.Invalid(path.Key(annotationRefresh), meta.GetAnnotations()[annotationRefresh], "must be a duration of at least 1s"))
@@ -52,9 +68,6 @@ func validateAnnotations(meta *commonv1.ObjectMeta) field.ErrorList {
 	destinations := destinationsOf(meta)
 	if len(destinations) > maxDestinations {
 		return append(faults, field.TooMany(path.Key(annotationDeliverTo), len(destinations), maxDestinations))
-	}
-	for _, name := range destinations {
-		faults = append(faults, validate.Text(path.Key(annotationDeliverTo), commonv1.Format_FORMAT_NAME, name)...)
 	}
 	if limit := validation.DNS1123SubdomainMaxLength - len(secretPrefix); len(destinations) > 0 && len(meta.GetName()) > limit {
 		faults = append(faults, field.TooLong(field.NewPath("metadata", "name"), "", limit))

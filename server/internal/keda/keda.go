@@ -7,9 +7,12 @@
 package keda
 
 import (
+	"sync"
+
 	kedav1 "github.com/garret-io/garret/gen/garret/keda/v1alpha1"
 	"github.com/garret-io/garret/server/internal/authn"
 	"github.com/garret-io/garret/server/internal/authz"
+	"github.com/garret-io/garret/server/internal/reconcile"
 	"github.com/garret-io/garret/server/internal/resource"
 	"github.com/garret-io/garret/server/internal/rpc"
 	"github.com/garret-io/garret/server/internal/stores"
@@ -20,17 +23,23 @@ type authentication = kedav1.ClusterTriggerAuthentication
 type feature struct {
 	*stores.Feature
 
-	kind *resource.Kind
+	kind       *resource.Kind
+	deliveries *resource.Records[destination] // by CLUSTER/NAME
+
+	couriers      sync.Map // from a cluster's name to its *courier, on the leader
+	rightsChanged reconcile.Signal
 }
 
 // Declare adds the package's kind to an engine.
 func Declare(engine *resource.Engine, sources *stores.Feature) {
-	f := &feature{Feature: sources}
+	f := &feature{Feature: sources, deliveries: resource.DeclareRecords[destination](engine.Store, "kedadeliveries")}
 	f.kind = resource.Declare(engine, resource.Rules[*authentication]{
 		Routes:  rpc.Gateway(kedav1.RegisterClusterTriggerAuthenticationServiceHandlerClient, kedav1.NewClusterTriggerAuthenticationServiceClient),
-		Default: keepToken, Validate: validateAuthentication, Admit: admit,
+		Default: keepToken, Validate: validateAuthentication, Admit: f.admit,
 	})
 	rpc.Handle(f.kind.Service, "ResolveClusterTriggerAuthentication", f.resolve)
+	f.observe()
+	f.Fleet.AddResident(f)
 }
 
 // authorOf returns the present rights of an object's author. Its error is a refusal.

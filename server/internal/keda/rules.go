@@ -40,12 +40,18 @@ func omitsToken(old, next *authentication) bool {
 		old.GetSpec().GetHashiCorpVault().GetCredential().GetToken() != ""
 }
 
-func admit(_ context.Context, old, next *authentication, write *resource.Write) error {
+func (f *feature) admit(_ context.Context, old, next *authentication, write *resource.Write) error {
 	if omitsToken(old, next) {
 		return resource.Invalid(next, field.Required(vaultPath.Child("credential", "token"), "the stored token is not sent to another address; give one with the new address"))
 	}
 	was, is := old.GetMetadata(), next.GetMetadata()
-	if namespaceOf(was) == namespaceOf(is) && !slices.ContainsFunc(destinationsOf(is), func(name string) bool { return !slices.Contains(destinationsOf(was), name) }) {
+	added := slices.DeleteFunc(destinationsOf(is), func(name string) bool { return slices.Contains(destinationsOf(was), name) })
+	for _, name := range added {
+		if !f.Fleet.Connected(name) { // whoever connected one of that name would get the values
+			return resource.Invalid(next, field.Invalid(annotationsPath.Key(annotationDeliverTo), name, "no such cluster is connected"))
+		}
+	}
+	if namespaceOf(was) == namespaceOf(is) && len(added) == 0 {
 		stores.KeepAuthor(write)
 	}
 	return nil
