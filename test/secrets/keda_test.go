@@ -106,7 +106,9 @@ func TestKEDAExample(t *testing.T) {
 		client := admin.Through(t, door)
 		kedaWant(t, kedaResolve(t, client, path, object{"cluster": "east"}), map[string]string{"host": "mq", "password": "hunter2", "awsRoleArn": role})
 		kedaWant(t, kedaResolve(t, client, path, object{}), map[string]string{"host": "!configMapTargetRef Incomplete", "password": "!secretTargetRef Incomplete", "awsRoleArn": role})
-		client.Post(t, path+"/resolve", object{}).Want(t, http.StatusOK, `"provider":"aws"`)
+		if answer := client.Post(t, path+"/resolve", object{}).Object(t); answer.Text("podIdentity.provider") != "aws" {
+			t.Errorf("the answer lacks the pod identity: %v", answer)
+		}
 		client.Post(t, path+"-absent/resolve", object{}).Want(t, http.StatusNotFound)
 		client.Post(t, path+"/resolve", object{"workload": object{"name": "../x", "namespace": "n"}}).Want(t, http.StatusUnprocessableEntity, "workload.name")
 	}
