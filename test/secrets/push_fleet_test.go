@@ -29,7 +29,7 @@ func TestPushFollowsNamespacesAcrossClusters(t *testing.T) {
 	pushWantValue(t, "west/push-a", "map[k:wa]")
 	first := pushAwait(t, child, pushReason, "Synced", "syncedResourceVersion", "1-", "refreshTime", "T",
 		"syncedPushSecrets.ClusterSecretStore/push-vault.east/push-a.match.remoteRef.remoteKey", pushEach)
-	wantFields(t, first, "metadata.ownerReferences.0.name", "push-fleet", "spec.refreshInterval", "1h0m0s", "spec.updatePolicy", "Replace",
+	pushWant(t, first, "metadata.ownerReferences.0.name", "push-fleet", "spec.refreshInterval", "1h0m0s", "spec.updatePolicy", "Replace",
 		"metadata.finalizers", "[pushsecret.externalsecrets.io/finalizer]")
 
 	// No refresh is due for an hour.
@@ -49,7 +49,7 @@ func TestPushFollowsNamespacesAcrossClusters(t *testing.T) {
 	pushSource(t, e, "push-a", "source", object{"k": "again"})
 	pushAwaitValue(t, "east/push-a", "map[k:again]")
 	child = pushPath("push-a", "push-renamed.east")
-	wantFields(t, pushAwait(t, child, pushReason, "Synced"), "metadata.labels", "map[a:b garret.io/cluster:east]", "metadata.annotations", "map[c:d]")
+	pushWant(t, pushAwait(t, child, pushReason, "Synced"), "metadata.labels", "map[a:b garret.io/cluster:east]", "metadata.annotations", "map[c:d]")
 
 	// All namespaces want one key, and the first keeps it.
 	pushPatch(t, admin, parent, "spec.pushSecretSpec", object{
@@ -57,7 +57,7 @@ func TestPushFollowsNamespacesAcrossClusters(t *testing.T) {
 	}).Want(t, http.StatusOK)
 	pushAwait(t, parent, "failedNamespaces.0.reason", "belongs to another PushSecret", "failedNamespaces.1.reason", "belongs to another PushSecret")
 	garrettest.Eventually(t, "one namespace has the key", func() bool { return pushed(t, "push-contested") != "" })
-	wantFields(t, vault.Get(t).Read(t, "secret/data/push-contested"), "metadata.version", "1")
+	pushWant(t, vault.Get(t).Read(t, "secret/data/push-contested"), "metadata.version", "1")
 	pushPatch(t, admin, parent, "spec.pushSecretSpec.data", []object{pushEntry("", pushEach, "")}).Want(t, http.StatusOK)
 	pushAwaitValue(t, "push-contested", "")
 	pushAwait(t, parent, pushReady, "True")
@@ -96,7 +96,7 @@ func TestPushHasItsAuthorsRightsAndLendsThemToNobody(t *testing.T) {
 	child := pushPath("push-lent", "push-rights.east")
 
 	found := pushAwait(t, parent, pushReady, "True", "provisionedNamespaces", "push-lent")
-	wantFields(t, found, "status.provisionedNamespaces", "[push-lent]", "status.clusters", "[map[name:east provisioned:1 synced:1]]")
+	pushWant(t, found, "status.provisionedNamespaces", "[push-lent]", "status.clusters", "[map[name:east provisioned:1 synced:1]]")
 	pushWantValue(t, "east/push-private", "")
 
 	owners := host.Get(t, child).Object(t).At("metadata.ownerReferences")
@@ -112,7 +112,7 @@ func TestPushHasItsAuthorsRightsAndLendsThemToNobody(t *testing.T) {
 
 	// A refusal is neither a deleted source nor an unselected namespace.
 	host.In("east").Delete(t, share).Want(t, http.StatusOK)
-	wantFields(t, pushAwait(t, parent, pushReady, "False", pushMessage, "may no longer read"), "status.provisionedNamespaces", "", "status.failedNamespaces", "")
+	pushWant(t, pushAwait(t, parent, pushReady, "False", pushMessage, "may no longer read"), "status.provisionedNamespaces", "", "status.failedNamespaces", "")
 	fleettest.AwaitCode(t, keeper.In("east"), fleettest.Namespaces+"/push-lent/secrets/source", http.StatusForbidden)
 	pushSource(t, e, "push-lent", "source", object{"k": "later"})
 	pushAwait(t, child, pushReason, "Errored", pushMessage, "push-keeper")
@@ -135,9 +135,9 @@ func TestPushStatusNamesFewAndCountsAll(t *testing.T) {
 		pushNamespace(t, west.Get(t), fmt.Sprintf("push-many-%03d", i), "many")
 	}
 	parent := pushParent(t, admin, "push-many", "many", pushSpec(t, pushEach).With("deletionPolicy", "None"))
-	wantFields(t, pushAwait(t, parent, "clusters.0.failed", "101"), "status.failedNamespaces.99.namespace", "push-many-099", "status.failedNamespaces.100", "")
+	pushWant(t, pushAwait(t, parent, "clusters.0.failed", "101"), "status.failedNamespaces.99.namespace", "push-many-099", "status.failedNamespaces.100", "")
 	pushPatch(t, admin, parent, "spec.namespaceSelectors", []object{}).Want(t, http.StatusOK)
-	wantFields(t, pushAwait(t, parent, pushReady, "True"), "status.clusters", "")
+	pushWant(t, pushAwait(t, parent, pushReady, "True"), "status.clusters", "")
 }
 
 // It is not parallel, since it takes away what the others share.
@@ -187,7 +187,7 @@ func TestPushOutlastsARestartAndAnOutage(t *testing.T) {
 	pushAwaitValue(t, "west/push-outage", "map[k:after]")
 	pushAwait(t, parent, pushReady, "True")
 	pushWantValue(t, "push-outage/id", id)
-	wantFields(t, admin.Get(t, generated).Object(t), "metadata.resourceVersion", version)
+	pushWant(t, admin.Get(t, generated).Object(t), "metadata.resourceVersion", version)
 }
 
 func TestPushExample(t *testing.T) {

@@ -136,3 +136,12 @@ func pushWantValue(t *testing.T, key, want string) {
 		t.Errorf("Vault has %q under %s, want %q", got, key, want)
 	}
 }
+
+func pushWant(t *testing.T, found object, pathsAndTexts ...string) {
+	t.Helper()
+	for i := 0; i < len(pathsAndTexts); i += 2 {
+		if got, want := found.Text(pathsAndTexts[i]), pathsAndTexts[i+1]; got != want {
+			t.Errorf("%s is %q, want %q", pathsAndTexts[i], got, want)
+		}
+	}
+}

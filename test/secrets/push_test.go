@@ -152,7 +152,7 @@ func TestPushTemplatesReachASecretsMetadata(t *testing.T) {
 	}))
 	pushAwait(t, push, pushReason, "Synced")
 	const copied = fleettest.Namespaces + "/push-kube-target/secrets/copy"
-	wantFields(t, w.Direct.Get(t, copied).Object(t), "type", "example.com/login", "data", "map[user:YWRh]",
+	pushWant(t, w.Direct.Get(t, copied).Object(t), "type", "example.com/login", "data", "map[user:YWRh]",
 		"metadata.labels.early", "1", "metadata.labels.who", "ada", "metadata.annotations.early", "2", "metadata.annotations.loud", "ADA")
 	admin.Delete(t, push).Want(t, http.StatusOK)
 	fleettest.AwaitCode(t, w.Direct, copied, http.StatusNotFound)
@@ -180,7 +180,7 @@ func TestPushDeletesWhatNothingAsksForOrSaysWhyNot(t *testing.T) {
 		t.Errorf("the second store has %q", second())
 	}
 	pushPatch(t, admin, push, "spec.secretStoreRefs", pushTo("push-second")).Want(t, http.StatusOK)
-	wantFields(t, pushAwait(t, push, "syncedResourceVersion", "4-"), "status.syncedPushSecrets.ClusterSecretStore/push-vault", "")
+	pushWant(t, pushAwait(t, push, "syncedResourceVersion", "4-"), "status.syncedPushSecrets.ClusterSecretStore/push-vault", "")
 	pushWantValue(t, namespace, "")
 
 	e.Direct.Delete(t, fleettest.Namespaces+"/"+namespace+"/secrets/source").Want(t, http.StatusOK)
@@ -277,7 +277,7 @@ func TestPushRefreshWritesOnlyWhatDiffers(t *testing.T) {
 		garrettest.Eventually(t, "two refreshes", func() bool { return pushReads(t, namespace+"/"+key) >= reads+2 })
 	}
 	for path, version := range versions {
-		wantFields(t, admin.Get(t, path).Object(t), "metadata.resourceVersion", version)
+		pushWant(t, admin.Get(t, path).Object(t), "metadata.resourceVersion", version)
 	}
 	if more := v.Writes(namespace+"/still") + v.Writes(namespace+"/first") - writes; more != 0 {
 		t.Errorf("unchanged refreshes wrote to Vault %d times", more)
