@@ -1,13 +1,13 @@
 package push
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/garret-io/garret/server/internal/provider"
 )
@@ -49,12 +49,26 @@ type ledger struct {
 	Places []place `json:"places"`
 }
 
+// places returns a copy. The ledger may be nil.
+func (entries *ledger) places() []place {
+	if entries == nil {
+		return nil
+	}
+	return slices.Clone(entries.Places)
+}
+
 // delivery is what came of an order.
 type delivery struct {
 	digest         string
+	round          int64
 	placed         []value
 	wrote, removed bool
 	failure        *verdict
+}
+
+// fulfils takes nil for either.
+func (d *delivery) fulfils(asked *order) bool {
+	return d != nil && asked != nil && d.digest == asked.digest && d.failure == nil
 }
 
 // deliver makes one store hold what its latest order says. While a PushSecret exists, only this changes the route's ledger.
@@ -65,11 +79,11 @@ func (l *leader) deliver(ctx context.Context, r route) error {
 		return nil
 	}
 	done := &delivery{}
-	err := l.peers.pass(ctx, asked.peer(), func(ctx context.Context) error {
+	err := l.peers.pass(ctx, asked.peer(), callTimeout+time.Duration(len(asked.values))*time.Second, func(ctx context.Context) error {
 		if asked = j.outstanding(r.store); asked == nil { // its turn may have been long in coming
 			return nil
 		}
-		done.digest = asked.digest
+		done.digest, done.round = asked.digest, asked.round
 		return l.carryOut(ctx, r, asked, done)
 	})
 	if ctx.Err() != nil || asked == nil {
@@ -84,14 +98,10 @@ func (l *leader) deliver(ctx context.Context, r route) error {
 }
 
 func (l *leader) carryOut(ctx context.Context, r route, asked *order, done *delivery) error {
-	obsolete, err := l.enter(ctx, r, asked)
-	if err != nil {
-		done.failure = new(verdictOn(err))
-		return err
-	}
 	// Removing a whole value after pushing a property of it would take that too.
-	stuck := l.remove(ctx, r, asked, obsolete, done)
-	if err = l.write(ctx, asked, done); err != nil {
+	stuck := l.remove(ctx, r, asked, done)
+	err := l.write(ctx, r, asked, done)
+	if err != nil {
 		done.failure = new(verdictOn(fmt.Errorf("%s: %w", r.store, err)))
 	} else if stuck != nil {
 		done.failure = new(failed(reasonDeletionFailed, fmt.Sprintf("%s: %s; %s", r.store, describe(stuck), asked.wayOut)))
@@ -100,11 +110,14 @@ func (l *leader) carryOut(ctx context.Context, r route, asked *order, done *deli
 }
 
 // write tries every value, and returns the first failure.
-func (l *leader) write(ctx context.Context, asked *order, done *delivery) error {
+func (l *leader) write(ctx context.Context, r route, asked *order, done *delivery) error {
 	if len(asked.values) == 0 {
 		return nil
 	}
 	store, err := l.Stores.Open(ctx, asked.store, asked.consumer)
+	if err == nil && asked.deletes {
+		err = l.enter(ctx, r, asked.values)
+	}
 	if err != nil {
 		return err
 	}
@@ -123,31 +136,31 @@ func (l *leader) write(ctx context.Context, asked *order, done *delivery) error 
 	return err
 }
 
-// enter records what an order is about to write, and returns what it has to delete.
-func (l *leader) enter(ctx context.Context, r route, asked *order) (obsolete []place, err error) {
-	err = l.ledgers.Change(ctx, r.ledgerKey(), func(current *ledger) *ledger {
-		if !asked.deletes {
-			return nil
-		}
-		known := cmp.Or(current, &ledger{}).Places
-		all := slices.Clone(known)
-		obsolete = slices.Clone(known)
-		for _, v := range asked.values {
+// enter records the places that are about to be written to.
+func (l *leader) enter(ctx context.Context, r route, values []value) error {
+	return l.ledgers.Change(ctx, r.ledgerKey(), func(current *ledger) *ledger {
+		all := current.places()
+		known := len(all)
+		for _, v := range values {
 			if !slices.Contains(all, v.place) {
 				all = append(all, v.place)
 			}
-			obsolete = slices.DeleteFunc(obsolete, func(p place) bool { return p == v.place })
 		}
-		if len(all) == len(known) {
+		if len(all) == known {
 			return current
 		}
 		return &ledger{Places: all}
 	})
-	return obsolete, err
 }
 
-// remove deletes values, and strikes those that have gone from the ledger.
-func (l *leader) remove(ctx context.Context, r route, asked *order, obsolete []place, done *delivery) error {
+// remove deletes the values that an order leaves out, and strikes those that have gone from the ledger.
+func (l *leader) remove(ctx context.Context, r route, asked *order, done *delivery) error {
+	if !asked.deletes {
+		return l.ledgers.Change(ctx, r.ledgerKey(), func(*ledger) *ledger { return nil })
+	}
+	obsolete := slices.DeleteFunc(l.ledgers.Get(r.ledgerKey()).places(), func(p place) bool {
+		return slices.ContainsFunc(asked.values, func(v value) bool { return v.place == p })
+	})
 	if len(obsolete) == 0 {
 		return nil
 	}
@@ -171,7 +184,7 @@ func (l *leader) remove(ctx context.Context, r route, asked *order, obsolete []p
 		return err
 	}
 	return errors.Join(err, l.ledgers.Change(ctx, r.ledgerKey(), func(current *ledger) *ledger {
-		left := slices.DeleteFunc(slices.Clone(cmp.Or(current, &ledger{}).Places), func(p place) bool { return slices.Contains(gone, p) })
+		left := slices.DeleteFunc(current.places(), func(p place) bool { return slices.Contains(gone, p) })
 		if len(left) == 0 {
 			return nil
 		}

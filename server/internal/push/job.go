@@ -23,7 +23,8 @@ type value struct {
 
 // order says all that one store should hold for a PushSecret.
 type order struct {
-	digest   string           // equal for orders with the same effect, within one round
+	digest   string // equal for orders with the same effect
+	round    int64
 	store    *resource.Object // as last seen, or nil
 	consumer stores.Consumer
 	owner    string
@@ -87,7 +88,7 @@ func (j *job) outstanding(store storeRef) *order {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	asked, done := j.plan.orders[store], j.deliveries[store]
-	if asked != nil && done != nil && done.digest == asked.digest && done.failure == nil {
+	if done.fulfils(asked) && done.round == asked.round {
 		return nil
 	}
 	return asked
@@ -106,7 +107,7 @@ func (j *job) settled(store storeRef) bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	asked, done := j.plan.orders[store], j.deliveries[store]
-	return asked != nil && len(asked.values) == 0 && done != nil && done.digest == asked.digest && done.failure == nil
+	return done.fulfils(asked) && len(asked.values) == 0
 }
 
 func (j *job) progress() (p plan, deliveries map[storeRef]*delivery, changes int) {

@@ -134,7 +134,7 @@ func (l *leader) orderRemovals(j *job, p plan, spared []storeRef) {
 
 func (j *job) orderFor(object, store *resource.Object, values []value) *order {
 	o := &order{
-		store: store, consumer: stores.ConsumerOf(object), values: values,
+		store: store, consumer: stores.ConsumerOf(object), values: values, round: j.round.Load(),
 		owner:   resource.As[*esv1.PushSecret](object).GetStatus().GetOwner(),
 		deletes: specOf(object).GetDeletionPolicy() == policyDelete,
 		wayOut:  "to leave it there, set deletionPolicy to None",
@@ -142,7 +142,7 @@ func (j *job) orderFor(object, store *resource.Object, values []value) *order {
 	if object.Deleting() {
 		o.wayOut = "to leave it there, remove the finalizer " + finalizer
 	}
-	parts := []any{j.round.Load(), object.Author}
+	parts := []any{stampOf(object), object.Author}
 	if store != nil {
 		parts = append(parts, stampOf(store))
 	}

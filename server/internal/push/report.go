@@ -66,7 +66,7 @@ func (p plan) outcome(deliveries map[storeRef]*delivery) *verdict {
 		if done != nil && done.failure != nil {
 			return done.failure
 		}
-		pending = pending || done == nil || done.digest != p.orders[store].digest
+		pending = pending || !done.fulfils(p.orders[store])
 	}
 	switch {
 	case pending:

@@ -95,7 +95,7 @@ type turnstile struct {
 	users int
 }
 
-func (t *turnstiles) pass(ctx context.Context, peer string, call func(context.Context) error) error {
+func (t *turnstiles) pass(ctx context.Context, peer string, timeout time.Duration, call func(context.Context) error) error {
 	gate := t.count(peer, 1)
 	defer t.count(peer, -1)
 	select {
@@ -104,7 +104,7 @@ func (t *turnstiles) pass(ctx context.Context, peer string, call func(context.Co
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	return call(ctx)
 }
