@@ -139,12 +139,24 @@ func (f *Feature) validate(path *field.Path, spec proto.Message, namespace strin
 	return append(f.recipeFor(spec).validate(path, spec), stores.ValidateReferences(path, spec, namespace)...)
 }
 
+// Observe has a function called for every change of a generator, as [resource.Kind.Observe] does.
+func (f *Feature) Observe(observer func(old, next *resource.Object)) {
+	for _, kind := range f.kinds {
+		kind.Observe(observer)
+	}
+}
+
+// Find returns the generator that a pusher refers to, or nil.
+func (f *Feature) Find(ref *pushv1.GeneratorRef, pusher stores.Consumer) *resource.Object {
+	if kind := f.kinds[ref.GetKind()]; kind != nil {
+		return pusher.Find(kind, ref.GetName())
+	}
+	return nil
+}
+
 // Generate runs the generator that a pusher refers to. The caller may change the data.
 func (f *Feature) Generate(ctx context.Context, ref *pushv1.GeneratorRef, pusher stores.Consumer) (map[string][]byte, error) {
-	var object *resource.Object
-	if kind := f.kinds[ref.GetKind()]; kind != nil {
-		object = pusher.Find(kind, ref.GetName())
-	}
+	object := f.Find(ref, pusher)
 	if object == nil {
 		return nil, fmt.Errorf("there is no %s %q for the namespace", ref.GetKind(), ref.GetName())
 	}

@@ -27,7 +27,7 @@ type leader struct {
 
 	// These work on PushSecrets.
 	plans, reports *workers[string] // by UID
-	users          *workers[string] // by a term that finds those who may use a store
+	users          *workers[string] // by a term that finds those who may use a store or a generator
 	deliveries     *workers[route]
 	refreshes      alarms[string]
 	jobs           sync.Map // from a UID to its *job
@@ -101,24 +101,26 @@ func (l *leader) replan(_ context.Context, term string) error {
 	return nil
 }
 
-func (f *Feature) observe() {
-	observe := func(kind *resource.Kind, react func(l *leader, old, next *resource.Object)) {
-		kind.Observe(func(old, next *resource.Object) {
-			if l := f.leader.Load(); l != nil {
-				react(l, old, next)
-			}
-		})
+// whileLeading returns an observer that does nothing between terms.
+func (f *Feature) whileLeading(react func(l *leader, old, next *resource.Object)) func(old, next *resource.Object) {
+	return func(old, next *resource.Object) {
+		if l := f.leader.Load(); l != nil {
+			react(l, old, next)
+		}
 	}
-	observe(f.pushes, (*leader).noticePush)
-	observe(f.parents, func(l *leader, old, next *resource.Object) {
+}
+
+func (f *Feature) observe() {
+	f.pushes.Observe(f.whileLeading((*leader).noticePush))
+	f.parents.Observe(f.whileLeading(func(l *leader, old, next *resource.Object) {
 		if reordered(old, next) {
 			l.families.add(cmp.Or(next, old).Meta().GetName())
 		}
-	})
-	for _, kind := range []*resource.Kind{f.Stores.Stores, f.Stores.ClusterStores} {
-		observe(kind, func(l *leader, old, next *resource.Object) {
-			l.users.add(storeTerm(cmp.Or(next, old).Meta().GetNamespace()))
-		})
+	}))
+	for _, observe := range []func(func(old, next *resource.Object)){f.Stores.Stores.Observe, f.Stores.ClusterStores.Observe, f.Generators.Observe} {
+		observe(f.whileLeading(func(l *leader, old, next *resource.Object) {
+			l.users.add(reachTerm(cmp.Or(next, old).Meta().GetNamespace()))
+		}))
 	}
 	directory := f.Fleet.Directory
 	for _, kind := range []*resource.Kind{directory.Users, directory.Teams, directory.Roles, directory.Accesses, directory.Clusters} {

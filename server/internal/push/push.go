@@ -71,8 +71,8 @@ func Declare(engine *resource.Engine, config Config) *Feature {
 func uidTerm(uid string) string  { return "push:" + uid }
 func branchTerm(b branch) string { return "push-branch:" + b.parent + "/" + b.cluster }
 
-// storeTerm finds the PushSecrets that refer to SecretStores of a namespace, or for "" to ClusterSecretStores.
-func storeTerm(namespace string) string { return "push-stores:" + namespace }
+// reachTerm finds the PushSecrets that could use a store or a generator of a namespace, or for "" one that has none.
+func reachTerm(namespace string) string { return "push-reach:" + namespace }
 
 func termsOf(object *resource.Object) []string {
 	push, ok := object.Message.(*esv1.PushSecret)
@@ -80,7 +80,7 @@ func termsOf(object *resource.Object) []string {
 		return nil
 	}
 	meta := push.GetMetadata()
-	terms := []string{uidTerm(meta.GetUid()), storeTerm(meta.GetNamespace()), storeTerm("")}
+	terms := []string{uidTerm(meta.GetUid()), reachTerm(meta.GetNamespace()), reachTerm("")}
 	if parent := parentOf(meta); parent != nil {
 		terms = append(terms, branchTerm(branch{parent.GetName(), stores.ClusterOf(push)}))
 	}
