@@ -23,6 +23,7 @@ const (
 	hostedClusters = "/apis/cluster.loft.sh/v1/namespaces/lab/virtualclusters"
 	hostedWidgets  = "/apis/example.com/v1/namespaces/default/widgets"
 	hostedDefault  = fleettest.Namespaces + "/default"
+	hostedCopy     = hostedDefault + "/secrets/pager"
 )
 
 // hostedStory is one hosted virtual cluster, under a server that can be killed.
@@ -58,6 +59,7 @@ func TestHostedVirtualCluster(t *testing.T) {
 
 	// These are no subtests, since a server that one of those started would end with it.
 	s.hasAWholeAPI(t)
+	s.getsSharedSecrets(t)
 	s.reachesNothingOutside(t)
 	s.leavesNoRoomForAnother(t)
 	s.outlivesItsPrograms(t)
@@ -136,6 +138,18 @@ func (s *hostedStory) hasAWholeAPI(t *testing.T) {
 	garrettest.Eventually(t, "the Deployment has a pod", func() bool { return len(s.inside.Get(t, hostedDefault+"/pods").Object(t).Names()) == 1 })
 	fleettest.AwaitCode(t, s.inside, hostedWidgets, http.StatusOK)
 	s.inside.Post(t, hostedWidgets, `{"apiVersion":"example.com/v1","kind":"Widget","metadata":{"name":"kept"}}`).Want(t, http.StatusCreated)
+}
+
+func (s *hostedStory) getsSharedSecrets(t *testing.T) {
+	data := fleettest.SecretData{"token": "first"}
+	source := s.server.Admin().Create(t, fleettest.SharedSecret("pager", data).With("spec.access", []object{{"verbs": []string{"sync"}, "users": []string{"ana"}}}))
+	s.inside.Post(t, hostedDefault+"/secrets", fleettest.CopyOf(source, "pager")).Want(t, http.StatusCreated)
+	fleettest.AwaitSecret(t, s.inside, hostedCopy, data)
+}
+
+func (s *hostedStory) changeSharedSecret(t *testing.T, patch object) {
+	t.Helper()
+	s.server.Admin().Patch(t, "namespaces/loft/sharedsecrets/pager", types.MergePatchType, patch).Want(t, http.StatusOK)
 }
 
 func (s *hostedStory) reachesNothingOutside(t *testing.T) {
@@ -229,12 +243,16 @@ func (s *hostedStory) outlivesItsPrograms(t *testing.T) {
 }
 
 func (s *hostedStory) sleepsThroughARestart(t *testing.T) {
+	s.changeSharedSecret(t, object{}.With("spec.data.token", []byte("second")))
+	fleettest.AwaitSecret(t, s.inside, hostedCopy, fleettest.SecretData{"token": "second"})
 	s.owner.Post(t, "/apis/cluster.loft.sh/v1/namespaces/lab/sleepmodeconfigs", `{"spec":{"forceSleep":true}}`).Want(t, http.StatusCreated)
 	s.awaitNoPrograms(t)
+	s.changeSharedSecret(t, object{}.With("spec.access", nil))
 	s.server.Stop(t, syscall.SIGTERM)
 	s.server.Start(t)
 	fleettest.AwaitCode(t, s.owner, fleettest.Spaces+"/lab", http.StatusOK)
 	s.wantData(t)
+	fleettest.AwaitSecret(t, s.inside, hostedCopy, nil)
 }
 
 func (s *hostedStory) followsAKilledServer(t *testing.T) {

@@ -87,4 +87,6 @@ func TestLoftCLIKeepsSecrets(t *testing.T) {
 	finn.SetSecret("lc-pager", "token", "third").Want(t, http.StatusForbidden)
 	wantFromLoftCLI(t, "the values", []string{eva.GetSecret("lc-pager", "token"), eva.GetSecret("lc-pager", "region")}, "second\x00\xff", "north")
 	wantFromLoftCLI(t, "finn's value", []string{finn.GetSecret("lc-mail", "token")}, "his own")
+	wantFromLoftCLI(t, "eva's secrets", eva.ListSecrets(""), "loft/lc-pager.region", "loft/lc-pager.token")
+	wantFromLoftCLI(t, "finn's secrets", finn.ListSecrets("loft"), "loft/lc-mail.token")
 }

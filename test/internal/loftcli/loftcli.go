@@ -206,6 +206,23 @@ func (l CLI) removeSpace(cluster, name string, options garrettest.Object) (last 
 
 const secrets = Management + "namespaces/loft/sharedsecrets"
 
+// ListSecrets returns NAMESPACE/NAME.KEY for each value, in one namespace or for "" in all.
+func (l CLI) ListSecrets(namespace string) (values []string) {
+	l.t.Helper()
+	path := Management + "sharedsecrets"
+	if namespace != "" {
+		path = Management + "namespaces/" + namespace + "/sharedsecrets"
+	}
+	for _, secret := range l.get(path).Objects("items") {
+		data, _ := secret.At("spec.data").(map[string]any)
+		for key := range data {
+			values = append(values, secret.Text("metadata.namespace")+"/"+secret.Name()+"."+key)
+		}
+	}
+	slices.Sort(values)
+	return values
+}
+
 // GetSecret returns the value of a shared secret's key.
 func (l CLI) GetSecret(name, key string) string {
 	l.t.Helper()
