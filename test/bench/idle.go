@@ -25,26 +25,30 @@ const (
 
 // A spell is what Garret did in a time without requests.
 type spell struct {
+	clusterReads  []kube.AuditEvent
 	clusterWrites []kube.AuditEvent
 	etcdWrites    int64
 	coreShare     float64
 }
 
-// idleCost reports the first spell without a write, or else the last that it waits for.
+// quietSpell returns the first spell without a write, or else the last that it waits for.
+func (f *fleet) quietSpell(ctx context.Context) (got spell, err error) {
+	for range settlings + 1 {
+		if got, err = f.observe(ctx); err != nil || len(got.clusterWrites) == 0 && got.etcdWrites == 0 {
+			break
+		}
+		log.Printf("Fleet: not idle yet: %d writes to etcd, and %d to the cluster: %.300s", got.etcdWrites, len(got.clusterWrites), fmt.Sprint(got.clusterWrites))
+	}
+	return got, err
+}
+
 func (f *fleet) idleCost(ctx context.Context) ([]fleetLine, error) {
 	if err := f.populate(ctx); err != nil {
 		return nil, err
 	}
-	var got spell
-	for range settlings + 1 {
-		var err error
-		if got, err = f.observe(ctx); err != nil {
-			return nil, err
-		}
-		if len(got.clusterWrites) == 0 && got.etcdWrites == 0 {
-			break
-		}
-		log.Printf("Fleet: not idle yet: %d writes to etcd, and %d to the cluster: %.300s", got.etcdWrites, len(got.clusterWrites), fmt.Sprint(got.clusterWrites))
+	got, err := f.quietSpell(ctx)
+	if err != nil {
+		return nil, err
 	}
 	title, writes := fmt.Sprintf("%d spaces idle for %s, ", f.spaces, f.idle), unit{"writes", 1}
 	return []fleetLine{
@@ -121,6 +125,7 @@ func (f *fleet) observe(ctx context.Context) (s spell, err error) {
 		}
 	}
 	events, err := f.cluster.AuditSince(ctx, mark)
+	s.clusterReads = slices.DeleteFunc(slices.Clone(events), kube.AuditEvent.IsWrite)
 	s.clusterWrites = slices.DeleteFunc(events, func(event kube.AuditEvent) bool { return !event.IsWrite() })
 	return s, err
 }

@@ -8,7 +8,8 @@
 // The rows named fleet compare requests through Garret with the same requests
 // sent straight to a cluster. Those named contention, waits and idle are about
 // budgets and sleep. Those named hosted and app compare a virtual cluster with
-// its bare programs, and a task with the helm command.
+// its bare programs, and a task with the helm command. Those named secrets
+// follow a SharedSecret into spaces, and from there to a store.
 //
 // To tune one thing:
 //
@@ -50,6 +51,7 @@ type options struct {
 	backOff, idle                 time.Duration
 
 	starts int // of hosted virtual clusters
+	copies int // of a SharedSecret
 
 	oneFleet bool
 	shared   *fleet // once that one runs
@@ -132,6 +134,13 @@ func reportFleets(ctx context.Context, o options, report *report) error {
 		}
 		report.fleet("Environments", lines)
 	}
+	if slices.Contains(o.rows, "secrets") {
+		lines, err := measureSecrets(ctx, o)
+		if err != nil {
+			return fmt.Errorf("secrets: %w", err)
+		}
+		report.fleet("Secrets", lines)
+	}
 	if slices.Contains(o.rows, "contention") {
 		outcomes, err := measureContention(ctx, o)
 		if err != nil {
@@ -150,7 +159,7 @@ func parse(args []string) (options, error) {
 	for _, row := range rows {
 		o.rows = append(o.rows, row.name)
 	}
-	o.rows = append(o.rows, "scale", "fleet", "waits", "idle", "hosted", "app", "contention")
+	o.rows = append(o.rows, "scale", "fleet", "waits", "idle", "hosted", "app", "secrets", "contention")
 
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
 	choose(flags, &o.servers, "servers", "what to measure; rest and grpc are Garret")
@@ -171,8 +180,9 @@ func parse(args []string) (options, error) {
 	flags.IntVar(&o.spaces, "spaces", 2000, "how many spaces there are when a tenant lists theirs, and when Garret is idle")
 	flags.IntVar(&o.contests, "contests", 100, "how many rounds of contention to run for each kind of budget, and for the control")
 	flags.IntVar(&o.contenders, "contenders", 50, "how many clients compete for a budget")
-	flags.IntVar(&o.samples, "samples", 20, "how many moves, stopped Deployments, wakes and installs of an app to time")
+	flags.IntVar(&o.samples, "samples", 20, "how many moves, stopped Deployments, wakes, installs of an app and changes of a SharedSecret to time")
 	flags.IntVar(&o.starts, "starts", 5, "how many starts of a hosted virtual cluster to time")
+	flags.IntVar(&o.copies, "copies", 500, "how many spaces have a copy of a SharedSecret")
 	flags.BoolVar(&o.oneFleet, "one-fleet", false, "use one server and cluster for fleet and the rows after it: quicker, but they disturb each other")
 	flags.DurationVar(&o.backOff, "back-off", time.Minute, "how long controllers are refused their pods before they may have them")
 	flags.DurationVar(&o.idle, "idle", time.Minute+10*time.Second, "how long to observe an idle Garret")
@@ -183,7 +193,7 @@ func parse(args []string) (options, error) {
 	case flags.NArg() > 0:
 		return o, fmt.Errorf("%q is not a flag; see -help", flags.Arg(0))
 	case min(o.teams, o.growth, o.clients, o.watchers, o.tenants, o.changes, o.rounds) <= 0,
-		min(o.requests, o.fresh, o.megabytes, o.spaces, o.contests, o.contenders, o.samples, o.starts) <= 0, min(o.backOff, o.idle) <= 0:
+		min(o.requests, o.fresh, o.megabytes, o.spaces, o.contests, o.contenders, o.samples, o.starts, o.copies) <= 0, min(o.backOff, o.idle) <= 0:
 		return o, errors.New("every count, size and duration must be positive")
 	case o.teams%shards != 0:
 		return o, fmt.Errorf("-teams must be a multiple of %d", shards)

@@ -28,10 +28,11 @@ type tally struct {
 	changed   chan struct{}
 }
 
-// tallied is as much of a pod or a ResourceQuota as a tally needs.
+// tallied is as much of a pod, a ResourceQuota or a Secret as a tally needs.
 type tallied struct {
 	Metadata     struct{ Namespace, Name string }
 	Spec, Status struct{ Hard, Used corev1.ResourceList }
+	Data         map[string][]byte
 }
 
 const quotasPath = "/api/v1/resourcequotas"
