@@ -60,6 +60,7 @@ func TestConnectJudgesKubeconfigs(t *testing.T) {
 		{"", 422, "Required"},
 		{"{" + cluster.Admin.BearerToken, 422, "not a kubeconfig"},
 		{good + "#" + strings.Repeat("x", 256<<10), 422, "256 KiB"},
+		{good + "long: &a " + strings.Repeat("x", 64<<10) + "\naliases: [*a" + strings.Repeat(",*a", 64) + "]\n", 422, "not a kubeconfig"},
 		{edit("current-context: kube", "current-context: other"), 422, "current-context"},
 		{edit("user: kube}", "user: other}"), 422, "does not define"},
 		{user("exec: {command: absent}"), 422, "an exec plugin"},

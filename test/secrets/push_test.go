@@ -64,7 +64,7 @@ func TestPushShapesItsSource(t *testing.T) {
 		pushSource(t, e, namespace, name, data)
 	}
 	e.Direct.Post(t, fleettest.Namespaces+"/"+namespace+"/configmaps", object{"data": object{
-		"first": "map {{ .user }}", "second": "map", "pairs": "{{ .user }}: pair",
+		"first": "map {{ .user }}", "second": "map", "pairs": "{{ .user }}: pair", "long": strings.Repeat("x", 32<<10),
 	}}.With("metadata.name", "texts")).Want(t, http.StatusCreated)
 	for _, key := range []string{"kept", "foreign"} {
 		v.Write(t, "secret/data/"+namespace+"/"+key, object{"data": object{"theirs": "1"}})
@@ -72,6 +72,7 @@ func TestPushShapesItsSource(t *testing.T) {
 	items := func(keys ...object) object { return object{"name": "texts", "items": keys} }
 	from := func(sources ...object) object { return object{}.With("template.templateFrom", sources) }
 	const at = "{{ .namespace }}/"
+	aliased := "{z: &a " + strings.Repeat("x", 8<<10) + ", a: *a, b: *a, c: *a, d: *a, e: *a, f: *a, g: *a, h: *a}"
 
 	cases := []struct {
 		name            string
@@ -103,6 +104,9 @@ func TestPushShapesItsSource(t *testing.T) {
 		{"no-text", from(object{"secret": items(object{"key": "absent"})}), "Errored", `no key "absent"`, ""},
 		{"no-map", from(object{"configMap": items(object{"key": "a"}).With("name", "absent")}), "Errored", "templateFrom[0]", ""},
 		{"no-mapping", from(object{"literal": "{{ .a_U002f_b }}"}), "Errored", "not a YAML mapping", ""},
+		{"scalars", from(object{"literal": "a_U002f_b: 1\nuser: true\nnone:"}), "Synced", "", "map[a_U002f_b:1 none: user:true]"},
+		{"aliases", from(slices.Repeat([]object{{"literal": aliased}}, 32)...), "Errored", "outputs are larger than 2 MiB", ""},
+		{"repeats", from(object{"configMap": items(slices.Repeat([]object{{"key": "long"}}, 65)...)}), "Errored", "templates are larger than 2 MiB", ""},
 		{"no-value", object{}.With("template.data.x", "{{ .absent }}"), "Errored", "template.data[x]", ""},
 	}
 	for _, tc := range cases {

@@ -10,6 +10,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/garret-io/garret/server/internal/kubejson"
 )
 
 // ParseKubeconfig accepts only what is complete in itself: nothing that would
@@ -19,7 +21,11 @@ func ParseKubeconfig(text []byte) (*rest.Config, error) {
 	if len(text) > maxSize {
 		return nil, errors.New("it is larger than 256 KiB; `kubectl config view --minify --flatten` keeps only what is needed")
 	}
-	file, err := clientcmd.Load(text)
+	var file *clientapi.Config
+	expanded, _, err := kubejson.FromYAML(text) // client-go would let aliases grow to gigabytes
+	if err == nil {
+		file, err = clientcmd.Load(expanded)
+	}
 	if err != nil {
 		return nil, errors.New("it is not a kubeconfig in YAML or JSON") // the parser's message may quote it
 	}

@@ -2,6 +2,7 @@ package push
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,9 +10,9 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/yaml"
 
 	esv1 "github.com/garret-io/garret/gen/garret/externalsecrets/v1alpha1"
+	"github.com/garret-io/garret/server/internal/kubejson"
 	"github.com/garret-io/garret/server/internal/render"
 )
 
@@ -21,6 +22,10 @@ const (
 	targetLabels      = "labels"
 	targetAnnotations = "annotations"
 )
+
+// maxTemplateBytes bounds the texts that templateFrom reads, since an item may repeat,
+// and again the values that templates add to a source, since YAML has aliases.
+const maxTemplateBytes = 2 << 20
 
 // piece is one template of a PushSecret.
 type piece struct {
@@ -34,6 +39,7 @@ type templateReader func(name string, configMap bool) (map[string][]byte, error)
 
 // piecesOf returns templates in the order in which they apply.
 func piecesOf(template *esv1.SecretTemplate, read templateReader) (pieces []piece, err error) {
+	room := maxTemplateBytes
 	for i, from := range template.GetTemplateFrom() {
 		field, target := fmt.Sprintf("templateFrom[%d]", i), strings.ToLower(from.GetTarget())
 		for _, ref := range []*esv1.TemplateRef{from.GetConfigMap(), from.GetSecret()} {
@@ -48,6 +54,9 @@ func piecesOf(template *esv1.SecretTemplate, read templateReader) (pieces []piec
 				text, found := texts[item.GetKey()]
 				if !found {
 					return nil, fmt.Errorf("template.%s: %q has no key %q", field, ref.GetName(), item.GetKey())
+				}
+				if room -= len(text); room < 0 {
+					return nil, fmt.Errorf("template.%s: the templates are larger than %d MiB together", field, maxTemplateBytes>>20)
 				}
 				next := piece{field: field + "[" + item.GetKey() + "]", text: string(text), target: target}
 				if item.GetTemplateAs() == templateAsValues {
@@ -87,15 +96,19 @@ func (l *leader) applyTemplates(ctx context.Context, memo *render.Memo, tenant s
 	} else if err != nil {
 		return nil, fmt.Errorf("template: %w", err)
 	}
-	result := source.DeepCopy()
+	result, room := source.DeepCopy(), maxTemplateBytes
 	for i, p := range pieces {
 		values := map[string]string{p.key: string(outputs[i])}
 		if p.key == "" {
-			if clear(values); yaml.Unmarshal(outputs[i], &values) != nil { // the parser's error may quote a value
+			var ok bool
+			if values, ok = mappingIn(outputs[i]); !ok {
 				return nil, fmt.Errorf("template.%s: the output is not a YAML mapping of strings", p.field)
 			}
 		}
 		for key, value := range values {
+			if room -= len(value); room < 0 {
+				return nil, fmt.Errorf("template.%s: the outputs are larger than %d MiB together", p.field, maxTemplateBytes>>20)
+			}
 			switch p.target {
 			case targetLabels:
 				put(&result.Labels, key, value)
@@ -107,6 +120,26 @@ func (l *leader) applyTemplates(ctx context.Context, memo *render.Memo, tenant s
 		}
 	}
 	return result, nil
+}
+
+// mappingIn takes a number or a boolean for its text. It gives no error, which might quote a value.
+func mappingIn(output []byte) (map[string]string, bool) {
+	var fields map[string]json.RawMessage
+	if text, _, err := kubejson.FromYAML(output); err != nil || json.Unmarshal(text, &fields) != nil {
+		return nil, false
+	}
+	values := make(map[string]string, len(fields))
+	for key, written := range fields {
+		if written[0] == '{' || written[0] == '[' {
+			return nil, false
+		}
+		var text string
+		if json.Unmarshal(written, &text) != nil {
+			text = string(written)
+		}
+		values[key] = text
+	}
+	return values, true
 }
 
 func put[K comparable, V any](into *map[K]V, key K, value V) {
