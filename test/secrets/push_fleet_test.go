@@ -118,6 +118,8 @@ func TestPushHasItsAuthorsRightsAndLendsThemToNobody(t *testing.T) {
 	pushAwait(t, child, pushReason, "Errored", pushMessage, "push-keeper")
 	pushWantValue(t, "east/push-lent", "map[k:push-lent]")
 
+	// This label means nothing here, so the author stays.
+	pushPatch(t, admin, parent, "metadata.labels", object{"garret.io/cluster": "east"}).Want(t, http.StatusOK)
 	admin.Delete(t, "users/push-keeper").Want(t, http.StatusOK)
 	pushAwait(t, parent, pushMessage, "garret.io/adopted")
 	pushPatch(t, admin, parent, "metadata.annotations", object{"garret.io/adopted": "1"}).Want(t, http.StatusOK)

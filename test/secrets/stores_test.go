@@ -355,7 +355,7 @@ func TestStoreReachesPrivateAddressesOnlyForAnAdministrator(t *testing.T) {
 		storeAwait(t, admin, refused, "ValidationFailed", refusal)
 	}
 	// An administrator's label lends no rights, as the next check shows.
-	admin.Patch(t, path, types.MergePatchType, `{"metadata":{"labels":{"seen":"yes"}}}`).Want(t, http.StatusOK)
+	admin.Patch(t, path, types.MergePatchType, `{"metadata":{"labels":{"seen":"yes"},"annotations":{"garret.io/cluster-selector":"a=b"}}}`).Want(t, http.StatusOK)
 	inCluster.Delete(t, fleettest.Namespaces+"/"+space+"/secrets/keys").Want(t, http.StatusOK)
 	storeAwait(t, admin, path, "InvalidProviderConfig", "not found")
 	storeCredential(t, inCluster, space, "keys", object{"token": vault.Get(t).Token})

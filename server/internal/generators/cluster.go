@@ -57,7 +57,7 @@ func (f *Feature) declareClusterGenerators() {
 		},
 		Validate: f.validateClusterGenerator,
 		Admit: func(_ context.Context, _, _ *genv1.ClusterGenerator, write *resource.Write) error {
-			stores.KeepAuthor(write)
+			stores.KeepAuthor(write, stores.ClusterLabel)
 			return nil
 		},
 	})

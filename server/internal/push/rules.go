@@ -57,7 +57,7 @@ func intervalOf(text string) time.Duration {
 }
 
 func clusterSelectorOf(meta *commonv1.ObjectMeta) (labels.Selector, error) {
-	return labels.Parse(meta.GetAnnotations()[annotationClusters])
+	return labels.Parse(stores.ClusterSelector(meta))
 }
 
 func defaultParent(_, next *esv1.ClusterPushSecret) {
@@ -198,7 +198,7 @@ func validateTemplate(at *field.Path, template *esv1.SecretTemplate) (faults fie
 }
 
 func admitParent(_ context.Context, _, _ *esv1.ClusterPushSecret, write *resource.Write) error {
-	stores.KeepAuthor(write)
+	stores.KeepAuthor(write, stores.ClusterSelector)
 	return nil
 }
 

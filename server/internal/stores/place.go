@@ -64,16 +64,25 @@ func ClusterOf(object schema.Object) string {
 	return cmp.Or(authz.PlacementOf(object).GetCluster(), object.GetMetadata().GetLabels()[LabelCluster])
 }
 
+// ClusterLabel returns the value of [LabelCluster].
+func ClusterLabel(meta *commonv1.ObjectMeta) string { return meta.GetLabels()[LabelCluster] }
+
+// ClusterSelector returns the text of the selector for the Clusters that a cluster-scoped object is for.
+func ClusterSelector(meta *commonv1.ObjectMeta) string {
+	return meta.GetAnnotations()[annotationClusters]
+}
+
 // KeepAuthor is for the Admit of a kind that works with its author's rights. It
 // sees to it that adding a label lends nobody's rights to another's spec.
-func KeepAuthor(write *resource.Write) {
+// The settings read what the kind heeds in its metadata, which counts as spec.
+func KeepAuthor(write *resource.Write, settings ...func(*commonv1.ObjectMeta) string) {
 	if write.Old == nil || write.Next == nil || write.Author != nil {
 		return
 	}
 	old, next := write.Old.Meta(), write.Next.GetMetadata()
-	if proto.Equal(write.Old.Spec(), resource.SpecOf(write.Next)) && old.GetLabels()[LabelCluster] == next.GetLabels()[LabelCluster] &&
-		old.GetAnnotations()[annotationAdopted] == next.GetAnnotations()[annotationAdopted] &&
-		old.GetAnnotations()[annotationClusters] == next.GetAnnotations()[annotationClusters] {
+	changed := func(setting func(*commonv1.ObjectMeta) string) bool { return setting(old) != setting(next) }
+	if proto.Equal(write.Old.Spec(), resource.SpecOf(write.Next)) && !slices.ContainsFunc(settings, changed) &&
+		old.GetAnnotations()[annotationAdopted] == next.GetAnnotations()[annotationAdopted] {
 		write.Author = &write.Old.Author
 	}
 }

@@ -68,7 +68,7 @@ func (f *Feature) observeStores() {
 // basisOf returns all of a store that its readiness depends on.
 func basisOf(store *resource.Object) string {
 	meta := store.Meta()
-	return fmt.Sprint(meta.GetGeneration(), store.Author, meta.GetLabels()[LabelCluster], meta.GetAnnotations()[annotationClusters])
+	return fmt.Sprint(meta.GetGeneration(), store.Author, ClusterLabel(meta), ClusterSelector(meta))
 }
 
 // checkAll checks the stores that may depend on a cluster, or for the empty name all.

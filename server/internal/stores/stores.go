@@ -63,7 +63,7 @@ func Declare(engine *resource.Engine, config Config) *Feature {
 		Routes:  rpc.Gateway(esv1.RegisterClusterSecretStoreServiceHandlerClient, esv1.NewClusterSecretStoreServiceClient),
 		Default: defaultStore[*esv1.ClusterSecretStore], Validate: validateStore[*esv1.ClusterSecretStore],
 		Admit: func(_ context.Context, _, _ *esv1.ClusterSecretStore, write *resource.Write) error {
-			KeepAuthor(write)
+			KeepAuthor(write, ClusterLabel, ClusterSelector)
 			return nil
 		},
 	})
