@@ -60,6 +60,10 @@ func (f *Feature) Open(ctx context.Context, store *resource.Object, consumer Con
 	if err := f.ReaderAs(credentials.author, consumer.Cluster).MayReadSecrets(ctx, consumer.Namespace); err != nil {
 		return nil, fmt.Errorf("it serves only namespaces whose Secrets its author may read: %w", err)
 	}
+	// A generated value is read from no cluster, so nothing else has asked.
+	if err := f.ReaderFor(consumer.Mandate, consumer.Cluster).MayReadSecrets(ctx, consumer.Namespace); err != nil {
+		return nil, fmt.Errorf("the pusher's author must be able to read the namespace's Secrets: %w", err)
+	}
 	return f.connect(ctx, credentials)
 }
 
