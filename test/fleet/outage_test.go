@@ -115,6 +115,10 @@ func TestAHangingClusterIsNamedAndCanBeForcedOut(t *testing.T) {
 	admin.Create(t, roleIn("hung", "hung-role", "nodes"))
 	admin.Create(t, hung.Constraint("hung-terms", ""))
 
+	const stores = "/apis/external-secrets.io/v1/namespaces/hung-space/secretstores"
+	admin.Post(t, stores, garrettest.Object{}.With("metadata.name", "remote").
+		With("spec.provider.kubernetes.authRef", garrettest.Object{"name": "absent", "key": "config"})).Want(t, http.StatusCreated)
+
 	hung.relay.Hang()
 	admin.Post(t, disconnectsPath, disconnectManifest("hung", false)).Want(t, http.StatusServiceUnavailable, "by force")
 	if kept := admin.Get(t, "clusters/hung").Object(t); kept.At("metadata.deletionTimestamp") != nil {
@@ -133,9 +137,11 @@ func TestAHangingClusterIsNamedAndCanBeForcedOut(t *testing.T) {
 	fleettest.AwaitCode(t, ben, "/api/v1/nodes", http.StatusOK)
 	fleettest.CreateSpace(t, ben, "hung-elsewhere")
 
+	hung.server.As(ana.Token()).Get(t, stores+"/remote").Want(t, http.StatusOK)
 	admin.Post(t, disconnectsPath, disconnectManifest("hung", true)).Want(t, http.StatusCreated,
 		"clusterrole/loft-cluster-admin", "validatingadmissionpolicy/garret-spaces", "-n hung-space", `"hung-space"`)
 	admin.Get(t, "clusters/hung").Want(t, http.StatusNotFound)
+	fleettest.AwaitCode(t, admin, stores+"/remote", http.StatusNotFound)
 
 	// The other real cluster takes the name.
 	admin.Post(t, disconnectsPath, disconnectManifest("well", false)).Want(t, http.StatusCreated)
