@@ -63,6 +63,18 @@ func syncPatch(t *testing.T, client *garrettest.Client, path, field string, valu
 	return client.Patch(t, path, types.MergePatchType, object{}.With(field, value)).Want(t, http.StatusOK).Object(t)
 }
 
+func TestSyncKeepsGarretsOwnCredentials(t *testing.T) {
+	t.Parallel()
+	admin, space := garret.Get(t).Admin(), syncSpace{tenantWithSpace(t, "sync-own"), "sync-own"}
+	data := syncData{"password": strings.Repeat("0", 64)}
+	source := admin.Create(t, fleettest.SharedSecret("sync-own", data).With("spec.access", syncRule("users", "sync-own")))
+	space.add(t, fleettest.CopyOf(source, "hash"))
+	space.await(t, "hash", data)
+	admin.Create(t, garrettest.User("sync-own-other").With("spec.passwordRef", object{"secretName": source.Name(), "secretNamespace": source.Text("metadata.namespace")}))
+	space.await(t, "hash", nil)
+	space.awaitRefusal(t, "hash", "never leaves Garret")
+}
+
 func TestSyncFollowsItsSource(t *testing.T) {
 	t.Parallel()
 	admin, space := garret.Get(t).Admin(), syncSpace{tenantWithSpace(t, "sync-ana"), "sync-ana"}

@@ -58,6 +58,3 @@ func (s *Session) Explain(err error) error {
 func IsRefusal(err error) bool {
 	return apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsForbidden(err) || apierrors.IsMethodNotSupported(err)
 }
-
-// IgnoreNotFound is [apierror.IgnoreNotFound].
-func IgnoreNotFound(err error) error { return apierror.IgnoreNotFound(err) }

@@ -49,6 +49,13 @@ func secretOf(named *v1.Cluster) *commonv1.ObjectMeta {
 	return resource.SecretNamed(named.GetSpec().GetConfig())
 }
 
+func kubeconfigTerms(object *resource.Object) []string {
+	if named := secretOf(resource.As[*v1.Cluster](object)); named.GetName() != "" {
+		return []string{resource.CredentialTerm(named)}
+	}
+	return nil
+}
+
 func (f *Feature) secret(of *v1.Cluster) *resource.Object {
 	named := secretOf(of)
 	return f.Secrets.Lookup(named.GetNamespace(), named.GetName())

@@ -79,6 +79,7 @@ func Declare(engine *resource.Engine, config Config) *Feature {
 	})
 	f.credentials = resource.DeclareRecords[credentials](engine.Store, "clustercredentials")
 	f.departures = resource.DeclareRecords[departure](engine.Store, "clusterdepartures")
+	engine.Index(kubeconfigTerms)
 	f.declareViews()
 
 	f.Directory.Follow(authz.Fleet{Clusters: f.clusters, Accesses: f.accesses, BoundIn: f.boundIn})

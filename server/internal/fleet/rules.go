@@ -58,10 +58,9 @@ func (f *Feature) admitSecret(ctx context.Context, old, next *v1.SharedSecret, _
 		return nil
 	}
 	caller := authz.CallerOf(ctx)
-	for object := range f.clusters.All() {
-		named := secretOf(resource.As[*v1.Cluster](object))
-		if resource.AddressOf(named) == resource.AddressOf(next.GetMetadata()) && (!statusOf(object).GetRestricted() || caller.Allow(schema.VerbUpdate, object) != nil) {
-			return authz.Forbidden(authz.ActionOn(schema.VerbUpdate, f.Secrets, named),
+	for object := range f.clusters.Find(resource.CredentialTerm(next.GetMetadata())) {
+		if !statusOf(object).GetRestricted() || caller.Allow(schema.VerbUpdate, object) != nil {
+			return authz.Forbidden(authz.ActionOn(schema.VerbUpdate, f.Secrets, next.GetMetadata()),
 				"%s cannot write the data of this secret: a Cluster takes its kubeconfig from it, which only an administrator or whoever connected that cluster can replace", caller.Rights)
 		}
 	}

@@ -68,13 +68,9 @@ func hashIn(secret *v1.SharedSecret, user *v1.User) string {
 	return strings.TrimSpace(string(secret.GetSpec().GetData()[cmp.Or(user.GetSpec().GetPasswordRef().GetKey(), "password")]))
 }
 
-func passwordRefTerm(secret *commonv1.ObjectMeta) string {
-	return "password-ref:" + secret.GetNamespace() + "/" + secret.GetName()
-}
-
 func passwordRefTerms(object *resource.Object) []string {
 	if user := resource.As[*v1.User](object); user.GetSpec().GetPasswordRef().GetSecretName() != "" {
-		return []string{passwordRefTerm(referredSecret(user))}
+		return []string{resource.CredentialTerm(referredSecret(user))}
 	}
 	return nil
 }
@@ -94,7 +90,7 @@ func (f *Feature) AdmitSecret(ctx context.Context, old, next *v1.SharedSecret, _
 	if next == nil || old != nil && maps.EqualFunc(old.GetSpec().GetData(), next.GetSpec().GetData(), bytes.Equal) {
 		return nil
 	}
-	for object := range f.Directory.Users.Find(passwordRefTerm(next.GetMetadata())) {
+	for object := range f.Directory.Users.Find(resource.CredentialTerm(next.GetMetadata())) {
 		user := resource.As[*v1.User](object)
 		hash := hashIn(next, user)
 		if hash == hashIn(old, user) {

@@ -16,6 +16,7 @@ import (
 	kubeschema "k8s.io/apimachinery/pkg/runtime/schema"
 
 	kedav1 "github.com/garret-io/garret/gen/garret/keda/v1alpha1"
+	"github.com/garret-io/garret/server/internal/apierror"
 	"github.com/garret-io/garret/server/internal/cluster"
 	"github.com/garret-io/garret/server/internal/kubejson"
 )
@@ -48,7 +49,7 @@ type kubeObject[T any] interface {
 func find[T any, P kubeObject[T]](ctx context.Context, session *cluster.Session, kind cluster.Resource[T], namespace, name string) (*T, error) {
 	found, err := kind.Get(ctx, session.Link, namespace, name)
 	if err != nil {
-		if cluster.IgnoreNotFound(err) == nil {
+		if apierror.IgnoreNotFound(err) == nil {
 			return nil, nil
 		}
 		return nil, session.Explain(err)

@@ -18,6 +18,7 @@ import (
 	commonv1 "github.com/garret-io/garret/gen/garret/common/v1"
 	esv1 "github.com/garret-io/garret/gen/garret/externalsecrets/v1alpha1"
 	managementv1 "github.com/garret-io/garret/gen/garret/management/v1"
+	"github.com/garret-io/garret/server/internal/apierror"
 	"github.com/garret-io/garret/server/internal/authn"
 	"github.com/garret-io/garret/server/internal/authz"
 	"github.com/garret-io/garret/server/internal/cluster"
@@ -157,7 +158,7 @@ func (f *Feature) childrenIn(parent, cluster string) map[string][]*resource.Obje
 func (l *leader) dismiss(ctx context.Context, parent *resource.Object, children []*resource.Object) (err error) {
 	for _, child := range children {
 		if !child.Deleting() && isChildOf(child, parent) {
-			err = errors.Join(err, cluster.IgnoreNotFound(l.pushes.Delete(ctx, child, false)))
+			err = errors.Join(err, apierror.IgnoreNotFound(l.pushes.Delete(ctx, child, false)))
 		}
 	}
 	return err

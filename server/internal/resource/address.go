@@ -21,6 +21,11 @@ func SecretNamed(reference *commonv1.SecretRef) *commonv1.ObjectMeta {
 	return &commonv1.ObjectMeta{Namespace: cmp.Or(reference.GetSecretNamespace(), "loft"), Name: reference.GetSecretName()}
 }
 
+// CredentialTerm finds the objects that take a credential of Garret's own from a SharedSecret.
+func CredentialTerm(secret *commonv1.ObjectMeta) string {
+	return "credential:" + secret.GetNamespace() + "/" + secret.GetName()
+}
+
 type addressing interface {
 	GetCluster() string
 	GetNamespace() string

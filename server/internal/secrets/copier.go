@@ -151,6 +151,12 @@ func (s *syncing) sourceFor(space *resource.Object, named types.NamespacedName) 
 	if source == nil || source.Deleting() || !s.fleet.Directory.Decide(owner, authz.ActionOn(verbSync, source.Kind, source.Meta()), source).Allowed() {
 		return nil, fmt.Sprintf("there is no SharedSecret %s on which %s, who owns the space, holds the verb %q", named, owner, verbSync)
 	}
+	// Whoever administers one cluster can give a space to an administrator, and must not get into the others so.
+	for _, kind := range []*resource.Kind{s.fleet.Directory.Clusters, s.fleet.Directory.Users} {
+		for range kind.Find(resource.CredentialTerm(source.Meta())) {
+			return nil, fmt.Sprintf("the SharedSecret %s holds a credential of a %s, and so never leaves Garret", named, kind.Name)
+		}
+	}
 	return source, ""
 }
 

@@ -46,7 +46,7 @@ type syncing struct {
 // Sync has the leader fill labelled Secrets. Call it before the store starts.
 func Sync(clusters *fleet.Feature, tenancy *spaces.Feature, virtual *vcluster.Feature) {
 	s := &syncing{fleet: clusters, spaces: tenancy.Spaces, virtual: virtual}
-	for _, kind := range []*resource.Kind{clusters.Secrets, clusters.Directory.Users, clusters.Directory.Teams, clusters.Directory.Roles} {
+	for _, kind := range []*resource.Kind{clusters.Secrets, clusters.Directory.Clusters, clusters.Directory.Users, clusters.Directory.Teams, clusters.Directory.Roles} {
 		kind.Observe(func(_, _ *resource.Object) { s.entitlements.Raise() })
 	}
 	clusters.Secrets.Observe(func(old, next *resource.Object) { s.digests.Delete(cmp.Or(next, old).Meta().GetUid()) })

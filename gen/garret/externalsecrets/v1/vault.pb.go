@@ -44,9 +44,9 @@ type VaultProvider struct {
 	Tls *VaultClientTLS `protobuf:"bytes,8,opt,name=tls,proto3" json:"tls,omitempty"`
 	// Accepted. Every write to a `v2` engine is a check-and-set.
 	CheckAndSet *VaultCheckAndSet `protobuf:"bytes,9,opt,name=check_and_set,json=checkAndSet,proto3" json:"check_and_set,omitempty"`
-	// Asks a Vault Enterprise standby for a state that has all earlier writes.
+	// Refused if true.
 	ReadYourWrites bool `protobuf:"varint,10,opt,name=read_your_writes,json=readYourWrites,proto3" json:"read_your_writes,omitempty"`
-	// Has a standby that lags forward the request to the active node.
+	// Refused if true.
 	ForwardInconsistent bool `protobuf:"varint,11,opt,name=forward_inconsistent,json=forwardInconsistent,proto3" json:"forward_inconsistent,omitempty"`
 	// Further headers for every request.
 	Headers       map[string]string `protobuf:"bytes,12,rep,name=headers,proto3" json:"headers,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
