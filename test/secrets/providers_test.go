@@ -252,6 +252,11 @@ func providerMergesInKubernetes(t *testing.T, b *providerRig) {
 	storeAwait(t, b.tenant, b.push(t, "astray", "Replace", providerMetadata(b.entry("a", "astray", "x"), object{"remoteNamespace": "default"})),
 		"Errored", "only a ClusterSecretStore")
 
+	joining := b.push(t, "joining", "Replace")
+	b.tenant.Patch(t, joining, types.MergePatchType, object{}.With("spec.template.type", "bootstrap.kubernetes.io/token").
+		With("spec.data", []object{b.entry("", "joining", "")})).Want(t, http.StatusOK)
+	storeAwait(t, b.tenant, joining, "Errored", "a way into the remote cluster")
+
 	// A whole Secret keeps its type. A part that cannot have it is Opaque.
 	b.inCluster.Post(t, strings.TrimSuffix(secrets, "/"), object{"type": "kubernetes.io/tls", "stringData": object{"tls.crt": "c", "tls.key": "k"}}.With("metadata.name", "tls")).Want(t, http.StatusCreated)
 	b.tenant.Patch(t, path, types.MergePatchType, object{}.With("spec.selector.secret.name", "tls")).Want(t, http.StatusOK)

@@ -87,6 +87,17 @@ func storeTenant(t *testing.T, cluster *fleettest.Cluster, user, space string) (
 	return garret.Get(t).As(inCluster.Token()), inCluster
 }
 
+func TestANamespaceHoldsOnlySoManyOfAKind(t *testing.T) {
+	t.Parallel()
+	tenant, _ := storeTenant(t, east.Get(t), "store-many", "store-many")
+	const uuids = "/apis/generators.external-secrets.io/v1alpha1/namespaces/store-many/uuids"
+	uuid := object{}.With("metadata.generateName", "id-")
+	for range 100 {
+		tenant.Post(t, uuids, uuid).Want(t, http.StatusCreated)
+	}
+	tenant.Post(t, uuids, uuid).Want(t, http.StatusForbidden, "100 uuids, which is the limit")
+}
+
 func TestStoreBelongsToOneNamespaceOfOneCluster(t *testing.T) {
 	t.Parallel()
 	const space = "store-twin"

@@ -61,7 +61,7 @@ func (f *feature) observe() {
 func (f *feature) Tend(ctx context.Context, session *cluster.Session) {
 	c := &courier{feature: f, ctx: ctx, session: session, parcels: map[string]parcel{}, watches: map[kubeschema.GroupVersionResource]func(){}}
 	c.queue = reconcile.NewQueue("delivering authentications to cluster "+session.Name, c.attend)
-	c.queue.Workers = 4
+	c.queue.Workers = 32 // each may wait for a silent store
 	f.couriers.Store(session.Name, c)
 	defer f.couriers.CompareAndDelete(session.Name, c)
 	defer c.unwatch()

@@ -21,6 +21,9 @@ func (k *Kubernetes) Push(ctx context.Context, entry Entry) (Outcome, error) {
 	if entry.SecretKey != "" && entry.Property == "" {
 		return 0, errors.New("a secretKey needs a remoteRef.property, to name its key in the remote Secret")
 	}
+	if kind := corev1.SecretType(entry.Type); kind == corev1.SecretTypeBootstrapToken || kind == corev1.SecretTypeServiceAccountToken {
+		return 0, fmt.Errorf("a Secret of type %s would be a way into the remote cluster; set template.type to Opaque", kind)
+	}
 	data := entry.Data
 	if entry.Property != "" {
 		value, err := entry.value()

@@ -29,6 +29,8 @@ const (
 	annotationAdopted = "garret.io/adopted"
 
 	maxReaders = 1000
+	// maxPlaced bounds the work that one space can cause, for each kind.
+	maxPlaced = 100
 	// cacheLag is how long a write waits to see a namespace that may just have been made.
 	cacheLag = 300 * time.Millisecond
 )
@@ -93,7 +95,10 @@ func (f *Feature) admit(ctx context.Context, old, next schema.Object, write *res
 	}
 	caller, meta := authz.CallerOf(ctx), next.GetMetadata()
 	if old == nil {
-		return f.settle(ctx, caller, next)
+		if err := f.settle(ctx, caller, next); err != nil || caller == nil {
+			return err
+		}
+		return findRoom(write)
 	}
 	placement := authz.PlacementOf(old)
 	if named, ok := meta.GetLabels()[LabelCluster]; ok && named != placement.GetCluster() {
@@ -152,6 +157,20 @@ func (f *Feature) settle(ctx context.Context, caller *authz.Caller, object schem
 	path := authz.PlacementField(message.Descriptor())
 	placement := &commonv1.Placement{Cluster: name, NamespaceUid: uid, Readers: f.administrators(session, namespace)}
 	message.Mutable(path[0]).Message().Set(path[1], protoreflect.ValueOfMessage(placement.ProtoReflect()))
+	return nil
+}
+
+func findRoom(write *resource.Write) error {
+	name, namespace, count := ClusterOf(write.Next), write.Next.GetMetadata().GetNamespace(), 0
+	write.Fence("placed/" + name + "/" + namespace)
+	for other := range write.Kind.Within("", namespace) {
+		if ClusterOf(other.Message) == name {
+			count++
+		}
+	}
+	if count >= maxPlaced {
+		return authz.Forbidden(schema.Action{}, "namespace %q has %d %s, which is the limit", namespace, count, write.Kind.GetPlural())
+	}
 	return nil
 }
 
