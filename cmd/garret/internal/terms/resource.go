@@ -80,22 +80,32 @@ func spellings(resource *manifest.Resource) (names []string) {
 
 func suggestResources(known []*manifest.Resource, text string) string {
 	name, _, hasGroup := strings.Cut(text, ".")
-	var near, every []string
+	var swapped, preferred, others, every []string
 	for _, resource := range known {
 		shown := resource.Plural
 		if hasGroup && resource.Group != "" {
 			shown += "." + resource.Group
 		}
 		every = append(every, shown)
-		if slices.ContainsFunc(append([]string{resource.Plural}, resource.Aliases...), func(word string) bool { return resembles(name, word) }) {
-			near = append(near, shown)
+		switch {
+		case !slices.ContainsFunc(append([]string{resource.Plural}, resource.Aliases...), func(word string) bool { return resembles(name, word) }):
+		case slices.Equal(letters(name), letters(resource.Plural)):
+			swapped = append(swapped, shown)
+		case resource.Group == preferredGroup:
+			preferred = append(preferred, shown)
+		default:
+			others = append(others, shown)
 		}
 	}
-	if len(near) == 0 {
-		return "The resources are " + strings.Join(slices.Compact(every), ", ") + "."
+	for _, near := range [][]string{swapped, preferred, others} { // only the likeliest
+		if len(near) > 0 {
+			return "Did you mean " + strings.Join(slices.Compact(near), " or ") + "?"
+		}
 	}
-	return "Did you mean " + strings.Join(slices.Compact(near), " or ") + "?"
+	return "The resources are " + strings.Join(slices.Compact(every), ", ") + "."
 }
+
+func letters(word string) []rune { return slices.Sorted(slices.Values([]rune(word))) }
 
 // resembles reports whether a text is a slip of the hand from a word, or a telling part of it.
 func resembles(text, word string) bool {
