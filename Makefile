@@ -20,9 +20,10 @@ demo: build
 	bin/demo
 
 # Go's test cache cannot see the programs that tests build and run, and lint vets.
+# Tests also wait, so one more package runs than there are cores.
 test:
 	tools/install kubectl kube-apiserver kube-controller-manager helm grpcurl python vault moto
-	go test -race -count=1 -vet=off -timeout=20m $(TESTFLAGS) ./...
+	go test -race -count=1 -vet=off -timeout=20m -p $$(($$(getconf _NPROCESSORS_ONLN) + 1)) $(TESTFLAGS) ./...
 
 bench: build
 	tools/install kubectl kube-apiserver kube-controller-manager helm

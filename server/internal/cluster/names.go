@@ -9,13 +9,16 @@ import (
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/transport"
 )
 
 // WatchNames follows a resource until the context ends, and receives only metadata.
 // It calls begun once it has seen all that exists, and changed for each later change.
 func WatchNames(ctx context.Context, link *Link, resource schema.GroupVersionResource, begun func(), changed func(namespace, name string)) error {
-	client, err := metadata.NewForConfigAndClient(
-		&rest.Config{Host: link.Server.String(), UserAgent: "garret", QPS: -1, WarningHandler: rest.NoWarnings{}}, link.client())
+	// A cluster's audit log would otherwise show this as a read of every Secret.
+	marked := *link.client()
+	marked.Transport = transport.NewUserAgentRoundTripper("garret-metadata", marked.Transport)
+	client, err := metadata.NewForConfigAndClient(&rest.Config{Host: link.Server.String(), QPS: -1, WarningHandler: rest.NoWarnings{}}, &marked)
 	if err != nil {
 		return err
 	}
