@@ -97,7 +97,7 @@ func TestKEDAExample(t *testing.T) {
 	admin := garret.Get(t).Admin()
 	kedaNamespace(t, east.Get(t), "keda",
 		"secrets", "{metadata: {name: orders-queue}, stringData: {password: hunter2}}", "configmaps", "{metadata: {name: orders-queue}, data: {host: mq}}")
-	admin.Kubectl(t, "apply", "-f", "../../examples/secrets/trigger-authentication.yaml")
+	admin.Kubectl(t, "apply", "-f", "../../examples/trigger-authentication/trigger-authentication.yaml")
 	if table := admin.Kubectl(t, "get", "cta/orders-queue", "clustertriggerauth/orders-queue"); strings.Count(table, " aws ") != 2 {
 		t.Errorf("the table lacks the pod identity:\n%s", table)
 	}
