@@ -30,7 +30,9 @@ type Author struct {
 }
 
 // Is reports whether two authors are the same caller with the same scope.
-func (a Author) Is(other Author) bool { return a.UID == other.UID && slices.Equal(a.Scope, other.Scope) }
+func (a Author) Is(other Author) bool {
+	return a.UID == other.UID && slices.Equal(a.Scope, other.Scope)
+}
 
 // Layout says how a collection is stored and held in memory.
 type Layout[T any] struct {

@@ -33,9 +33,10 @@ func kedaAnnotate(t *testing.T, client *garrettest.Client, path, name, value str
 	kedaPatch(t, client, path, `{"metadata":{"annotations":{"garret.io/%s":%q}}}`, name, value).Want(t, http.StatusOK)
 }
 
-// kedaAwait waits until a field of an object holds a text, and returns the object.
-func kedaAwait(t *testing.T, client *garrettest.Client, path, field, text string) (found object) {
+// kedaAwait waits until a field of an object holds a text.
+func kedaAwait(t *testing.T, client *garrettest.Client, path, field, text string) {
 	t.Helper()
+	var found object
 	defer func() {
 		if !strings.Contains(found.Text(field), text) {
 			t.Logf("last seen: %v", found)
@@ -46,7 +47,6 @@ func kedaAwait(t *testing.T, client *garrettest.Client, path, field, text string
 		client.Get(t, path).Decode(t, &found)
 		return strings.Contains(found.Text(field), text)
 	})
-	return found
 }
 
 // kedaAwaitData waits until a key of a Secret in "west" has a value that passes, and returns all values.

@@ -12,9 +12,12 @@ import (
 	"github.com/garret-io/garret/test/internal/storetest"
 )
 
-// storeUse pushes a Secret named "source" to a store, under a key like the PushSecret's name, and returns that's path.
-func storeUse(t *testing.T, client *garrettest.Client, namespace, name, kind, store string) string {
+const storeUsers = "store-user"
+
+// storeUse pushes a Secret named "source" to a store, under a key like the PushSecret's name, and returns its path.
+func storeUse(t *testing.T, client *garrettest.Client, name, kind, store string) string {
 	t.Helper()
+	const namespace = storeUsers
 	pushes := "/apis/external-secrets.io/v1alpha1/namespaces/" + namespace + "/pushsecrets"
 	client.Post(t, pushes, object{}.With("metadata.name", name).With("spec.selector.secret.name", "source").With("spec.deletionPolicy", "Delete").
 		With("spec.secretStoreRefs", []object{{"kind": kind, "name": store}}).
@@ -24,7 +27,7 @@ func storeUse(t *testing.T, client *garrettest.Client, namespace, name, kind, st
 
 func TestStoreServesOnlyWhomItIsFor(t *testing.T) {
 	t.Parallel()
-	const space, keys, kind = "store-user", "store-keys", "ClusterSecretStore"
+	const space, keys, kind = storeUsers, "store-keys", "ClusterSecretStore"
 	admin, v := garret.Get(t).Admin(), vault.Get(t)
 	ana, anaEast := storeTenant(t, east.Get(t), "store-user-east", space)
 	bo, boWest := storeTenant(t, west.Get(t), "store-user-west", space)
@@ -79,7 +82,7 @@ func TestStoreServesOnlyWhomItIsFor(t *testing.T) {
 			push, failure string
 		}{{ana, name + "-east", tc.east}, {bo, name + "-west", tc.west}} {
 			reason := map[bool]string{true: "Synced", false: "Errored"}[side.failure == ""]
-			storeAwait(t, side.client, storeUse(t, side.client, space, side.push, kind, name), reason, side.failure)
+			storeAwait(t, side.client, storeUse(t, side.client, side.push, kind, name), reason, side.failure)
 			if pushed := v.Read(t, "secret/data/"+space+"/"+side.push) != nil; pushed != (side.failure == "") {
 				t.Errorf("%s: Vault has the value: %t", side.push, pushed)
 			}
@@ -90,12 +93,12 @@ func TestStoreServesOnlyWhomItIsFor(t *testing.T) {
 	}
 	ana.Get(t, storesIn("")+"/store-labelled").Want(t, http.StatusForbidden)
 	anaEast.Patch(t, fleettest.Spaces+"/"+space, types.MergePatchType, `{"metadata":{"labels":{"store":"yes"}}}`).Want(t, http.StatusOK)
-	storeAwait(t, ana, storeUse(t, ana, space, "selected", kind, "store-selector"), "Synced", "")
+	storeAwait(t, ana, storeUse(t, ana, "selected", kind, "store-selector"), "Synced", "")
 
 	// A SecretStore is not for a namesake, and outlasts its credentials until the deletion policy has run.
 	store := storeCreate(t, ana, storeManifest(space, "anas", own))
-	storeAwait(t, ana, storeUse(t, ana, space, "private", "SecretStore", "anas"), "Synced", "")
-	storeAwait(t, bo, storeUse(t, bo, space, "borrowed", "SecretStore", "anas"), "Errored", "anas")
+	storeAwait(t, ana, storeUse(t, ana, "private", "SecretStore", "anas"), "Synced", "")
+	storeAwait(t, bo, storeUse(t, bo, "borrowed", "SecretStore", "anas"), "Errored", "anas")
 	anaEast.Delete(t, fleettest.Spaces+"/"+space).Want(t, http.StatusOK)
 	fleettest.AwaitCode(t, admin, store, http.StatusNotFound)
 	for push, want := range map[string]bool{"private": false, "borrowed": false, "store-own-east": false, "store-labelled-east": false, "store-labelled-west": true} {

@@ -1,18 +1,12 @@
 package cluster
 
-import (
-	"net/http"
-
-	"k8s.io/client-go/dynamic"
-)
+import "net/http"
 
 // Bounded returns a link on the same connections, for a server that is not
 // trusted. Its clients cut off each answer at a size, and a watch then resumes.
-func (l *Link) Bounded(maxAnswer int64) *Link {
-	client, requests := *l.rest.Client, *l.rest
-	client.Transport = bounding{l.Transport, maxAnswer}
-	requests.Client = &client
-	return &Link{Server: l.Server, Transport: client.Transport, rest: &requests, dynamic: dynamic.New(&requests)}
+func (l *Link) Bounded(maxAnswer int64) (*Link, error) {
+	bounded := &Link{Server: l.Server, Transport: bounding{l.Transport, maxAnswer}}
+	return bounded, bounded.makeClients()
 }
 
 type bounding struct {

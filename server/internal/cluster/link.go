@@ -32,7 +32,7 @@ type Link struct {
 // NewLink dials nothing yet. With a guarded dialer, or the configuration's own, it uses no HTTP proxy, which would get round that.
 func NewLink(config *rest.Config, guarded *net.Dialer) (*Link, error) {
 	config = rest.CopyConfig(config)
-	config.UserAgent, config.QPS, config.WarningHandler = "garret", -1, rest.NoWarnings{}
+	config.UserAgent = "garret"
 	l := &Link{}
 	var err error
 	if l.Server, err = url.Parse(config.Host); err != nil {
@@ -51,9 +51,14 @@ func NewLink(config *rest.Config, guarded *net.Dialer) (*Link, error) {
 		return nil, err
 	}
 	l.Transport, l.Upgrades = bearer{l.Transport, l}, bearer{l.Upgrades, l}
+	return l, l.makeClients()
+}
+
+func (l *Link) makeClients() (err error) {
+	config := &rest.Config{Host: l.Server.String(), QPS: -1, WarningHandler: rest.NoWarnings{}}
 	l.rest, err = rest.UnversionedRESTClientForConfigAndClient(dynamic.ConfigFor(config), l.client())
 	l.dynamic = dynamic.New(l.rest)
-	return l, err
+	return err
 }
 
 func (l *Link) client() *http.Client {

@@ -23,7 +23,7 @@ const (
 	maxDestinations            = 100
 
 	// secretPrefix and an authentication's name make the name of its delivered Secret.
-	secretPrefix = "garret-cta-" //nolint:gosec // no credential
+	secretPrefix = "garret-cta-"
 )
 
 var annotationsPath = field.NewPath("metadata", "annotations")

@@ -98,7 +98,9 @@ func (c *courier) carry(object *resource.Object, author *authz.Caller) {
 	}
 	c.mu.Unlock()
 	if len(next.configMaps) > 0 {
-		c.watch(configMaps, func(p parcel, namespace, name string) bool { return p.liesIn(namespace) && slices.Contains(p.configMaps, name) })
+		c.watch(configMaps, func(p parcel, namespace, name string) bool {
+			return p.liesIn(namespace) && slices.Contains(p.configMaps, name)
+		})
 	}
 }
 

@@ -76,7 +76,7 @@ func TestErrorsHoldNothingThatAPeerSent(t *testing.T) {
 			w.Header().Set("WWW-Authenticate", `Bearer authorization="hush", resource="hush"`)
 			w.Header().Set("Location", "/hush")
 			w.WriteHeader(status)
-			io.WriteString(w, body)
+			_, _ = io.WriteString(w, body)
 		}
 	}
 	const refusal = `{"errors": ["hush"], "message": "hush", "error": "hush", "__type": "Refused"}`
@@ -92,7 +92,7 @@ func TestErrorsHoldNothingThatAPeerSent(t *testing.T) {
 		"a banner": {func(w http.ResponseWriter, _ *http.Request) {
 			connection, _, _ := http.NewResponseController(w).Hijack()
 			defer connection.Close()
-			io.WriteString(connection, "hush\r\n\r\n")
+			_, _ = io.WriteString(connection, "hush\r\n\r\n")
 		}, "was not HTTP"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -120,7 +120,7 @@ func allowing(url string) *net.Dialer {
 func TestEveryConnectionAsksTheDialer(t *testing.T) {
 	t.Parallel()
 	s, inside := serve(t, func(w http.ResponseWriter, _ *http.Request) {
-		io.WriteString(w, `{"SecretString": "", "authorizationData": [{"authorizationToken": "YTpi"}], "data": {}}`)
+		_, _ = io.WriteString(w, `{"SecretString": "", "authorizationData": [{"authorizationToken": "YTpi"}], "data": {}}`)
 	})
 	for client, err := range callAll(t.Context(), s, inside, allowing("")) {
 		if client == "AWS" || client == "ECR" { // the endpoint is the administrator's
@@ -214,9 +214,9 @@ func TestVaultLoginIsSharedRenewedAndRevoked(t *testing.T) {
 			revoked = append(revoked, token)
 			w.WriteHeader(http.StatusNoContent)
 		case path == "leased":
-			io.WriteString(w, `{"lease_id": "l"}`)
+			_, _ = io.WriteString(w, `{"lease_id": "l"}`)
 		default:
-			io.WriteString(w, `{"data": {}}`)
+			_, _ = io.WriteString(w, `{"data": {}}`)
 		}
 	})
 	call := func(secretID, path, want string) {

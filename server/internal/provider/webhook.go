@@ -62,7 +62,7 @@ func (s Settings) CallWebhook(ctx context.Context, given WebhookRequest) ([]byte
 	if given.Timeout > 0 {
 		client.Timeout = min(given.Timeout, requestTimeout)
 	}
-	answer, err := client.Do(request) //nolint:gosec // the dialer judges the address
+	answer, err := client.Do(request)
 	if err != nil {
 		return nil, explain(peer, err)
 	}

@@ -87,7 +87,7 @@ func (l *leader) deliver(ctx context.Context, r route) error {
 		return l.carryOut(ctx, r, asked, done)
 	})
 	if ctx.Err() != nil || asked == nil {
-		return nil
+		return nil //nolint:nilerr // the term has ended, and the next begins anew
 	}
 	if j.record(r.store, done); done.removed { // two stores may lead to the same place
 		j.round.Add(1)

@@ -31,7 +31,7 @@ func (l *leader) planFor(ctx context.Context, uid string) error {
 	l.follow(j, object)
 	p, err := l.draw(ctx, j, object)
 	if ctx.Err() != nil {
-		return nil
+		return nil //nolint:nilerr // the term has ended, and the next begins anew
 	}
 	if err != nil {
 		p = plan{object: object, trouble: new(verdictOn(err))}

@@ -27,7 +27,7 @@ func (e *Error) Error() string {
 }
 
 // complaint is an error whose text holds nothing of the input.
-type complaint string //nolint:errname // reads better where one is made
+type complaint string
 
 func (c complaint) Error() string { return string(c) }
 

@@ -31,7 +31,7 @@ func (s *syncing) tendVirtualClusters(ctx context.Context, session *cluster.Sess
 			}
 			if ready[uid] = stops[uid]; ready[uid] == nil {
 				var lasting context.Context
-				lasting, ready[uid] = context.WithCancel(ctx) //nolint:gosec // a later round calls it
+				lasting, ready[uid] = context.WithCancel(ctx)
 				running.Go(func() { s.tendVirtualCluster(lasting, session, object) })
 			}
 			delete(stops, uid)
@@ -60,10 +60,14 @@ func (s *syncing) tendVirtualCluster(ctx context.Context, session *cluster.Sessi
 			stop()
 			current, way, pause = nil, nil, time.Minute
 		case err == nil && link != way:
+			bounded, err := link.Bounded(maxVirtualAnswer)
+			if err != nil {
+				break
+			}
 			stop()
 			var lasting context.Context
 			lasting, stop = context.WithCancel(ctx)
-			next := s.newCopier(lasting, place, link.Bounded(maxVirtualAnswer), func(string) *resource.Object {
+			next := s.newCopier(lasting, place, bounded, func(string) *resource.Object {
 				return s.spaces.LookupIn(session.Name, "", meta.GetNamespace())
 			})
 			running.Go(func() { next.run(lasting, 2) })
